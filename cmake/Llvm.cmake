@@ -1,0 +1,36 @@
+# Finds LLVM 22 and defines anywarp::llvm: clang, lld and LLVM, linked statically, for this processor only.
+# Their own CMake packages are not used, as Debian's tie the static clang libraries to the shared LLVM.
+find_path(ANYWARP_LLVM_ROOT lib/clang/22/include/stddef.h HINTS ${CMAKE_PREFIX_PATH} /usr/lib/llvm-22 /usr/lib64/llvm22 /usr)
+if(NOT EXISTS "${ANYWARP_LLVM_ROOT}/lib/libclangFrontend.a" OR NOT EXISTS "${ANYWARP_LLVM_ROOT}/lib/liblldELF.a")
+  unset(ANYWARP_LLVM_ROOT CACHE)
+  message(FATAL_ERROR "The CPU back end needs the static libraries of clang, lld and LLVM 22. "
+                      "Run scripts/dependencies.sh, or leave the back end out with -DANYWARP_CPU=OFF.")
+endif()
+
+# The linker takes only what is used. Libraries for other targets and tools are left out, as nothing refers to them.
+file(GLOB llvm_archives "${ANYWARP_LLVM_ROOT}/lib/libLLVM*.a" "${ANYWARP_LLVM_ROOT}/lib/libclang*.a"
+     "${ANYWARP_LLVM_ROOT}/lib/liblldELF.a" "${ANYWARP_LLVM_ROOT}/lib/liblldCommon.a")
+list(FILTER llvm_archives EXCLUDE REGEX "lib(clangd|clangTidy|clangDaemon|LLVMBOLT|LLVMExegesis|LLVMTableGen)")
+find_library(ANYWARP_ZLIB z REQUIRED)
+find_library(ANYWARP_ZSTD zstd REQUIRED)
+
+# lld starts every target that LLVM was built with. Empty functions of those names keep the others out.
+file(STRINGS "${ANYWARP_LLVM_ROOT}/include/llvm/Config/Targets.def" other_targets REGEX "^LLVM_TARGET\\(")
+list(TRANSFORM other_targets REPLACE "LLVM_TARGET\\((.*)\\)" "\\1")
+list(REMOVE_ITEM other_targets X86)
+set(empty_functions "")
+foreach(target IN LISTS other_targets)
+  foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+    string(APPEND empty_functions "extern \"C\" void LLVMInitialize${target}${part}() {}\n")
+  endforeach()
+endforeach()
+# Debian's clang likewise calls into Polly, which it does not ship.
+string(APPEND empty_functions "#include <llvm/Plugins/PassPlugin.h>
+llvm::PassPluginLibraryInfo getPollyPluginInfo() { return {LLVM_PLUGIN_API_VERSION, \"\", \"\", [](llvm::PassBuilder&) {}}; }\n")
+file(CONFIGURE OUTPUT other_targets.cpp CONTENT "${empty_functions}")
+
+add_library(anywarp_llvm INTERFACE)
+target_include_directories(anywarp_llvm SYSTEM INTERFACE "${ANYWARP_LLVM_ROOT}/include")
+target_sources(anywarp_llvm INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
+target_link_libraries(anywarp_llvm INTERFACE "$<LINK_GROUP:RESCAN,${llvm_archives}>" ${ANYWARP_ZLIB} ${ANYWARP_ZSTD})
+add_library(anywarp::llvm ALIAS anywarp_llvm)

@@ -1,0 +1,195 @@
+/// The device interface: allocate, copy, compile, launch, streams and events, on any back end.
+/// Every object may be used from several threads. Failures throw `anywarp::Error`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "anywarp/error.h"
+
+namespace anywarp {
+
+struct Dim3 {
+  std::uint32_t x = 1, y = 1, z = 1;
+
+  [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+  friend auto operator<=>(const Dim3&, const Dim3&) = default;
+};
+
+/// What a device is and what it can do.
+struct DeviceInfo {
+  std::string id;  ///< What `open_device` takes: "cpu", "cuda:0".
+  std::string name;
+  std::size_t memory_bytes = 0;
+  int compute_major = 0, compute_minor = 0;
+  int multiprocessors = 0;
+  int warp_size = 0;
+  std::uint32_t max_threads_per_block = 0;
+  Dim3 max_block, max_grid;
+  std::size_t shared_bytes_per_block = 0;      ///< What a CUDA program gets without asking for more.
+  std::size_t max_shared_bytes_per_block = 0;  ///< The limit of `Stream::launch`.
+  std::size_t constant_bytes = 0;
+};
+
+enum class MemoryKind : std::uint8_t {
+  device,   ///< Only kernels and copies reach it.
+  managed,  ///< Kernels and the host both reach it.
+  pinned,   ///< Host memory that kernels reach, and that copies fastest.
+};
+
+/// An allocation, released with its last owner. Work that was given it as `Memory` counts as one.
+class Buffer {
+ public:
+  Buffer(std::uintptr_t address, std::size_t size, MemoryKind kind) : address_(address), size_(size), kind_(kind) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer() = default;
+
+  /// The pointer that a kernel sees.
+  [[nodiscard]] std::uintptr_t address() const { return address_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] MemoryKind kind() const { return kind_; }
+  /// The bytes of a managed or pinned buffer. Throws for device memory.
+  [[nodiscard]] std::span<std::byte> host_view() const;
+
+ private:
+  std::uintptr_t address_;
+  std::size_t size_;
+  MemoryKind kind_;
+};
+
+/// A place in a device's memory.
+struct Memory {
+  std::shared_ptr<Buffer> buffer;
+  std::size_t offset = 0;
+
+  [[nodiscard]] Memory operator+(std::size_t bytes) const { return {buffer, offset + bytes}; }
+};
+
+/// One argument of a kernel: memory for a pointer, or the bytes of any other value.
+class Argument {
+ public:
+  Argument(Memory memory) : value_(std::move(memory)) {}
+
+  template <typename T>
+    requires std::is_trivially_copyable_v<T>
+  Argument(const T& value) : value_(std::vector<std::byte>(sizeof(T))) {
+    std::memcpy(std::get<1>(value_).data(), &value, sizeof(T));
+  }
+
+  [[nodiscard]] const Memory* memory() const { return std::get_if<Memory>(&value_); }
+  [[nodiscard]] std::vector<std::byte> bytes() const;
+
+ private:
+  std::variant<Memory, std::vector<std::byte>> value_;
+};
+
+struct LaunchShape {
+  Dim3 grid, block;
+  std::size_t shared_bytes = 0;  ///< For `extern __shared__` arrays.
+  bool cooperative = false;      ///< All blocks are resident at once, so that they can synchronise.
+};
+
+/// A compiled `__global__` function. It keeps its module alive.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::vector<std::size_t> parameter_sizes() const = 0;
+  [[nodiscard]] virtual std::size_t static_shared_bytes() const = 0;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+  /// A kernel by its name in the source, or by one of `CompileOptions::names`.
+  [[nodiscard]] virtual std::shared_ptr<Kernel> kernel(std::string_view name) = 0;
+  /// The storage of a `__device__` or `__constant__` variable at global scope.
+  [[nodiscard]] virtual Memory variable(std::string_view name) = 0;
+};
+
+struct CompileOptions {
+  std::string file_name = "kernel.cu";  ///< What diagnostics call the source.
+  std::vector<std::string> names;       ///< Templates to instantiate: "reduce<float, 256>".
+  std::vector<std::string> defines;     ///< "NAME" or "NAME=VALUE".
+  std::vector<std::string> include_folders;
+};
+
+/// A point in a stream's work.
+class Event {
+ public:
+  virtual ~Event() = default;
+  [[nodiscard]] virtual bool done() = 0;
+  virtual void synchronize() = 0;
+  /// Waits for both events.
+  [[nodiscard]] virtual double seconds_since(Event& start) = 0;
+};
+
+/// Work that runs in order, apart from the caller and from other streams.
+/// A kernel's fault is thrown by the next call that waits.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  /// `from` may be reused when this returns.
+  void upload(const Memory& to, std::span<const std::byte> from);
+  /// Returns when `to` holds the bytes.
+  void download(std::span<std::byte> to, const Memory& from);
+  void copy(const Memory& to, const Memory& from, std::size_t bytes);
+  void fill(const Memory& to, std::uint8_t value, std::size_t bytes);
+  /// Checks the shape against the device's limits, and the arguments' number and sizes against the kernel.
+  void launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape, const std::vector<Argument>& arguments);
+
+  [[nodiscard]] virtual std::shared_ptr<Event> record() = 0;
+  /// Holds back later work in this stream until `event` is done.
+  virtual void wait(const std::shared_ptr<Event>& event) = 0;
+  virtual void synchronize() = 0;
+
+ private:
+  // A back end gets ranges and launches that were checked.
+  [[nodiscard]] virtual const DeviceInfo& device_info() const = 0;
+  virtual void do_upload(const Memory& to, std::span<const std::byte> from) = 0;
+  virtual void do_download(std::span<std::byte> to, const Memory& from) = 0;
+  virtual void do_copy(const Memory& to, const Memory& from, std::size_t bytes) = 0;
+  virtual void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) = 0;
+  virtual void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
+                         const std::vector<Argument>& arguments) = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  [[nodiscard]] virtual std::size_t free_bytes() = 0;
+  [[nodiscard]] Memory allocate(std::size_t bytes, MemoryKind kind = MemoryKind::device) {
+    return {do_allocate(bytes, kind)};
+  }
+  /// Compiles CUDA C++ device code, or takes it from the disk cache.
+  [[nodiscard]] std::shared_ptr<Module> compile(std::string_view source, const CompileOptions& options = {}) {
+    return do_compile(source, options);
+  }
+  [[nodiscard]] virtual std::shared_ptr<Stream> create_stream() = 0;
+  /// Waits for every stream.
+  virtual void synchronize() = 0;
+
+ private:
+  virtual std::shared_ptr<Buffer> do_allocate(std::size_t bytes, MemoryKind kind) = 0;
+  virtual std::shared_ptr<Module> do_compile(std::string_view source, const CompileOptions& options) = 0;
+};
+
+/// Opens "cpu", "cuda", "cuda:N" or "auto", which takes a GPU if one is usable and otherwise says so on standard error.
+/// With no name, `ANYWARP_DEVICE` chooses, and then "auto". A device lives until the process ends.
+Device& open_device(std::string_view name = {});
+
+/// Every usable device, GPUs first.
+std::vector<Device*> devices();
+
+}  // namespace anywarp

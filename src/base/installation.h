@@ -1,0 +1,18 @@
+/// Where this copy of anywarp keeps its files. All are found relative to the core library, so a copy can be moved.
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+
+namespace anywarp::installation {
+
+std::string version();
+Path library_folder();
+Path data_folder();
+Path cpu_library();
+
+/// Changes whenever any part of this copy does. It is part of every cache key.
+const std::string& identity();
+
+}  // namespace anywarp::installation

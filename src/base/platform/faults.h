@@ -1,0 +1,30 @@
+/// Turns the processor's faults inside kernels into results, so that the process lives.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace anywarp::platform {
+
+/// Device pointers carry this in bits 48 to 55, where no address has bits, so a host dereference faults.
+constexpr std::uintptr_t kDeviceTag = std::uintptr_t{0xd5} << 48;
+constexpr std::uintptr_t kTagBits = std::uintptr_t{0xff} << 48;
+/// Kernels leave this bit on, so a pointer that has it faults in a kernel.
+constexpr std::uintptr_t kUnreachableBit = std::uintptr_t{1} << 62;
+
+struct Fault {
+  bool bad_address;                       ///< Otherwise a bad instruction.
+  std::optional<std::uintptr_t> address;  ///< Unknown where the pointer is no address at all.
+};
+
+/// Runs `body` until it returns, faults or calls `abandon_guarded`. In the last two cases its frames are dropped
+/// without destructors, so they must own nothing. Faults outside a guard go to whoever handled them before.
+std::optional<Fault> run_guarded(const std::function<void()>& body);
+
+[[noreturn]] void abandon_guarded();
+
+/// From now on, host code that dies of dereferencing a device pointer says so.
+void explain_host_faults();
+
+}  // namespace anywarp::platform

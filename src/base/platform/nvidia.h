@@ -1,0 +1,26 @@
+/// Where this system keeps NVIDIA's driver and toolkits.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace anywarp::platform {
+
+bool is_wsl();
+
+/// The names to try for the driver's library. WSL keeps it in a folder that Windows provides.
+std::vector<std::string> nvidia_driver_candidates();
+
+/// Whether the machine has an NVIDIA GPU, with a working driver or without.
+bool has_nvidia_hardware();
+
+/// What to do about a GPU whose driver is missing or broken.
+std::string nvidia_driver_remedy();
+
+std::vector<std::filesystem::path> usual_toolkit_folders();
+
+/// The names to try for NVRTC of a CUDA release, under each toolkit and then on the loader's path.
+std::vector<std::string> nvrtc_candidates(const std::vector<std::filesystem::path>& toolkits, int major);
+
+}  // namespace anywarp::platform

@@ -1,0 +1,62 @@
+#include "base/platform/pages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace anywarp::platform {
+
+Pages::Pages(std::size_t bytes, Use use) : size_(round_up(bytes, kPageBytes)) {
+  const std::size_t margin = use == Use::dense ? kHugePageBytes : kPageBytes;
+  reserved_size_ = size_ + (3 * margin);
+  reserved_ = mmap(nullptr, reserved_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (reserved_ != MAP_FAILED) {
+    data_ = static_cast<std::byte*>(reserved_) + (round_up(reserved_begin(), margin) - reserved_begin()) + margin;
+    if (mprotect(data_, size_, PROT_READ | PROT_WRITE) == 0) {
+      madvise(data_, size_, use == Use::dense ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+      return;
+    }
+    munmap(reserved_, reserved_size_);
+  }
+  fail(ErrorKind::out_of_memory, "the system refused {} of memory", format_bytes(bytes));
+}
+
+Pages::~Pages() {
+  if (reserved_) munmap(reserved_, reserved_size_);
+}
+
+void Pages::seal_code(std::size_t bytes) const {
+  if (mprotect(data_, round_up(bytes, kPageBytes), PROT_READ | PROT_EXEC) != 0) {
+    fail(ErrorKind::system, "the system's security policy forbids running generated code");
+  }
+  __builtin___clear_cache(reinterpret_cast<char*>(data_), reinterpret_cast<char*>(data_ + bytes));
+}
+
+std::size_t total_memory() {
+  static const std::size_t total = [] {
+    auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+      if (std::size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+    }
+    return bytes;
+  }();
+  return total;
+}
+
+std::size_t available_memory() {
+  std::ifstream info("/proc/meminfo");
+  for (std::string word; info >> word;) {
+    if (std::size_t kibibytes = 0; word == "MemAvailable:" && info >> kibibytes) {
+      return std::min(kibibytes * 1024, total_memory());
+    }
+  }
+  return total_memory();
+}
+
+}  // namespace anywarp::platform

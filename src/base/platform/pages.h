@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace anywarp::platform {
+
+constexpr std::size_t kPageBytes = 4096;
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
+/// Zeroed memory straight from the system, which takes room only once it is touched.
+/// Addresses just before and after it fault.
+class Pages {
+ public:
+  enum class Use : std::uint8_t {
+    sparse,  ///< Little of it will be touched, as of a stack.
+    dense,   ///< All of it will: huge pages are asked for, and the faulting margins are wide.
+  };
+
+  Pages() = default;
+  /// Throws `out_of_memory`.
+  Pages(std::size_t bytes, Use use);
+  Pages(Pages&& other) noexcept { swap(other); }
+  Pages& operator=(Pages&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Pages();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The whole range, margins included.
+  [[nodiscard]] std::uintptr_t reserved_begin() const { return reinterpret_cast<std::uintptr_t>(reserved_); }
+  [[nodiscard]] std::uintptr_t reserved_end() const { return reserved_begin() + reserved_size_; }
+
+  /// Makes the first `bytes` executable and no longer writable.
+  void seal_code(std::size_t bytes) const;
+
+ private:
+  void swap(Pages& other) noexcept {
+    std::swap(reserved_, other.reserved_);
+    std::swap(reserved_size_, other.reserved_size_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+  }
+
+  void* reserved_ = nullptr;
+  std::size_t reserved_size_ = 0;
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// The machine's memory, or the container's limit if that is lower.
+std::size_t total_memory();
+/// How much more can be touched without swapping.
+std::size_t available_memory();
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace anywarp::platform

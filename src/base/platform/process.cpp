@@ -1,0 +1,97 @@
+#include "base/platform/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/platform/file_system.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+namespace anywarp::platform {
+namespace {
+
+std::vector<char*> argument_vector(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] void cannot_start(const std::string& program, int code) {
+  fail(ErrorKind::system, "cannot start {}: {}", program, std::generic_category().message(code));
+}
+
+std::string read_to_end(int descriptor) {
+  std::string text;
+  std::array<char, 4096> chunk{};
+  for (;;) {
+    const ssize_t count = read(descriptor, chunk.data(), chunk.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return text;
+    text.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+}
+
+}  // namespace
+
+Finished run_captured(const std::vector<std::string>& command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) cannot_start(command[0], errno);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  pid_t child = 0;
+  const int code = posix_spawn(&child, command[0].c_str(), &actions, nullptr, argument_vector(command).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  std::string output = read_to_end(ends[0]);
+  close(ends[0]);
+  if (code != 0) cannot_start(command[0], code);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), std::move(output)};
+}
+
+void become(const Path& program, const std::vector<std::string>& arguments, bool disposable) {
+  if (disposable) {
+    const int descriptor = open(program.c_str(), O_RDONLY | O_CLOEXEC);
+    std::filesystem::remove_all(program.parent_path());
+    if (descriptor >= 0) fexecve(descriptor, argument_vector(arguments).data(), environ);
+  } else {
+    execv(program.c_str(), argument_vector(arguments).data());
+  }
+  cannot_start(program.string(), errno);
+}
+
+void set_environment(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
+
+std::vector<Path> find_programs(std::string_view name) {
+  std::vector<Path> found;
+  for (const std::string& folder : split(setting("PATH").value_or(""), ":")) {
+    if (const Path candidate = Path(folder) / name; is_executable(candidate)) found.push_back(candidate);
+  }
+  return found;
+}
+
+bool output_is_piped() {
+  struct stat status{};
+  return fstat(STDOUT_FILENO, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+}  // namespace anywarp::platform

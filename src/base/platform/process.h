@@ -1,0 +1,34 @@
+/// Starting other programs. No shell is involved: each word reaches the program as it is.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace anywarp::platform {
+
+struct Finished {
+  int status;          ///< The exit status, or 128 plus the signal.
+  std::string output;  ///< Standard output and standard error, interleaved.
+};
+
+/// Runs `command`, whose first word is a path, with no input.
+Finished run_captured(const std::vector<std::string>& command);
+
+/// Turns this process into `program`, which so gets its input, output and signals.
+/// A `disposable` program's folder is removed first.
+[[noreturn]] void become(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                         bool disposable);
+
+void set_environment(const char* name, const std::string& value);
+
+/// Every program called `name` on the search path, in order.
+std::vector<std::filesystem::path> find_programs(std::string_view name);
+
+/// Whether standard output is read by another program, which the C library would otherwise keep waiting.
+bool output_is_piped();
+bool errors_go_to_terminal();
+
+}  // namespace anywarp::platform

@@ -1,0 +1,72 @@
+#include "base/platform/processor.h"
+
+#include <cpuid.h>
+#include <sched.h>
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <array>
+#include <cfenv>
+#include <fstream>
+#include <thread>
+
+#include "base/fail.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+namespace anywarp::platform {
+namespace {
+
+InstructionSet choose_instruction_set() {
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd");
+  const std::string wanted = choice_setting("ANYWARP_CPU_ISA", {"auto", "avx512", "avx2", "sse2"});
+  if ((wanted == "avx512" && !avx512) || (wanted == "avx2" && !avx2)) {
+    fail(ErrorKind::unavailable, "ANYWARP_CPU_ISA asks for {}, which this processor lacks", wanted);
+  }
+  const std::string triple = "x86_64-unknown-linux-gnu";
+  if (wanted == "avx512" || (wanted == "auto" && avx512)) {
+    return {"avx512", triple, "x86-64-v4", "-prefer-256-bit", 64, true, true, true, "finz", "purecfma", "avx512f", "llvm.x86.avx512.permvar.si.512"};
+  }
+  if (wanted == "avx2" || (wanted == "auto" && avx2)) {
+    return {"avx2", triple, "x86-64-v3", "+fast-gather", 32, true, false, false, "finz", "purecfma", "avx2", "llvm.x86.avx2.permd"};
+  }
+  return {"sse2", triple, "x86-64", "", 16, false, false, false, "cinz", "purec", "sse2", ""};
+}
+
+}  // namespace
+
+const InstructionSet& instruction_set() {
+  static const InstructionSet& chosen = *new InstructionSet(choose_instruction_set());
+  return chosen;
+}
+
+std::string processor_name() {
+  std::array<unsigned, 13> words{};
+  for (std::size_t part = 0; part < 3; ++part) {
+    unsigned* word = &words.at(4 * part);
+    __get_cpuid(0x80000002 + static_cast<unsigned>(part), word, word + 1, word + 2, word + 3);
+  }
+  return std::string(trim(reinterpret_cast<const char*>(words.data())));
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                       : std::thread::hardware_concurrency();
+  unsigned long quota = 0;
+  unsigned long period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
+    cores = static_cast<unsigned>(std::min<unsigned long>(cores, (quota + period - 1) / period));
+  }
+  return std::max(cores, 1U);
+}
+
+void use_ieee_arithmetic() {
+  constexpr unsigned defaults = 0x1f80;
+  std::fesetenv(FE_DFL_ENV);
+  _mm_setcsr(defaults);
+}
+
+}  // namespace anywarp::platform

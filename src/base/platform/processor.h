@@ -1,0 +1,36 @@
+/// The processor that the CPU device runs on, and what generated code may assume of it.
+#pragma once
+
+#include <string>
+
+namespace anywarp::platform {
+
+struct InstructionSet {
+  std::string name;      ///< As `ANYWARP_CPU_ISA` and people spell it.
+  std::string triple;    ///< LLVM's names for the target,
+  std::string cpu;       ///< its base level,
+  std::string features;  ///< and what comes on top.
+  unsigned vector_bytes;
+  bool has_gather, has_scatter;
+  bool has_narrow_masked_access;  ///< Masked loads and stores of 8- and 16-bit lanes.
+  /// SLEEF's names for the functions that give the same bits in every lane, at every width.
+  std::string sleef_prefix, sleef_scalar, sleef_vector;
+  /// LLVM's intrinsic that picks a register's 32-bit lanes by the low bits of a register of numbers, if there is one.
+  std::string permute_intrinsic;
+};
+
+/// The best that the processor has, or the lower one that `ANYWARP_CPU_ISA` names.
+const InstructionSet& instruction_set();
+
+std::string processor_name();
+
+/// The cores that this process may use: its affinity, capped by a container's quota.
+unsigned usable_cores();
+
+/// Marks a turn of a busy wait.
+inline void relax() { __builtin_ia32_pause(); }
+
+/// Rounds to nearest and keeps subnormal numbers on this thread, whatever the program or a library has set.
+void use_ieee_arithmetic();
+
+}  // namespace anywarp::platform

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace anywarp::platform {
+
+/// A library loaded at run time. It stays loaded until the process ends.
+class SharedLibrary {
+ public:
+  /// Loads the first of `candidates` that can be. Throws `unavailable` with the loader's reason if none can.
+  explicit SharedLibrary(const std::vector<std::string>& candidates);
+
+  /// Null if the library has no such symbol.
+  [[nodiscard]] void* find(const char* symbol) const;
+
+  template <typename Function>
+  void bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(require(symbol));
+  }
+
+  [[nodiscard]] std::filesystem::path path() const;
+
+ private:
+  [[nodiscard]] void* require(const char* symbol) const;
+
+  void* handle_ = nullptr;
+};
+
+/// "libNAME.so".
+std::string library_file_name(std::string_view name);
+
+/// The file that this code was loaded from.
+const std::filesystem::path& core_library_path();
+
+/// A function of the C library or the compiler's support library, which generated code may call; or null.
+void* find_system_function(const char* name);
+
+}  // namespace anywarp::platform

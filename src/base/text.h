@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace anywarp {
+
+/// The pieces of `text` between any of `separators`, without the empty ones.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+/// "; did you mean `x`?" for the candidate nearest to a misspelt `word`, or nothing if none is near.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+/// "48 KiB", "1.5 GiB".
+std::string format_bytes(std::size_t bytes);
+
+/// The name in the source of a linker symbol, without return type or parameters: "ns::reduce<float, 256>".
+std::string source_name(const std::string& symbol);
+
+}  // namespace anywarp

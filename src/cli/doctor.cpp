@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "base/cache.h"
+#include "base/fail.h"
+#include "base/hash.h"
+#include "base/installation.h"
+#include "base/platform/nvidia.h"
+#include "base/platform/process.h"
+#include "base/text.h"
+#include "cli/verbs.h"
+#include "device/registry.h"
+#include "program/build.h"
+
+namespace anywarp::cli {
+namespace {
+
+using enum Checkup::State;
+
+constexpr std::string_view kTrialProgram = R"(#include <cstdio>
+__global__ void count(int* total) { atomicAdd(total, 1); }
+int main() {
+  int *total, result = 0;
+  cudaMalloc(&total, sizeof result);
+  cudaMemset(total, 0, sizeof result);
+  count<<<2, 32>>>(total);
+  cudaMemcpy(&result, total, sizeof result, cudaMemcpyDeviceToHost);
+  return result != 64;
+}
+)";
+
+/// Only a real build shows that the system's C++ headers and start-up files are there.
+Checkup try_program(Backend& backend) {
+  Device& device = *backend.devices().front();
+  const std::string subject = "programs on " + device.info().id;
+  const TemporaryFolder folder;
+  BuildOptions options;
+  options.inputs = {{folder.path() / "trial.cu", Language::cuda}};
+  options.compile.source_root = folder.path();
+  write_file(options.inputs.front().path, {kTrialProgram});
+  try {
+    const auto [status, output] =
+        platform::run_captured({build_program(*backend.toolchain(device), options, folder.path())});
+    if (status == 0) return {found, subject, "one was built and gave the right result", ""};
+    return {broken, subject, fmt::format("a trial ended with status {}: {}", status, trim(output)), ""};
+  } catch (const Error& error) {
+    return {broken, subject, fmt::format("a trial did not build:\n{}", trim(error.what())),
+            "install a C++ compiler, for its standard library: `sudo apt install g++` or `sudo dnf install gcc-c++`"};
+  }
+}
+
+Checkup try_cache() {
+  Cache& cache = Cache::shared();
+  if (!cache.store(digest("doctor"), "trial")) {
+    return {broken, "cache", cache.folder().string() + " cannot be written", "export ANYWARP_CACHE=<a folder of yours>"};
+  }
+  return {found, "cache", fmt::format("{}, up to {}", cache.folder().string(), format_bytes(cache.limit_bytes())), ""};
+}
+
+}  // namespace
+
+int doctor() {
+  fmt::print("anywarp {} in {}{}\n", installation::version(), installation::library_folder().parent_path().string(),
+             platform::is_wsl() ? ", under WSL" : "");
+  bool healthy = true;
+  bool any_device = false;
+  const auto show = [&](const Checkup& line) {
+    fmt::print("{:<8}{}: {}\n", line.state == found ? "ok" : line.state == absent ? "-" : "PROBLEM", line.subject, line.detail);
+    if (!line.remedy.empty()) fmt::print("        to mend it: {}\n", line.remedy);
+    healthy = healthy && line.state != broken;
+  };
+  show(try_cache());
+  for (const Registration& registration : registrations()) {
+    try {
+      Backend& backend = registration.load();
+      const std::vector<Checkup> lines = backend.examine();
+      std::ranges::for_each(lines, show);
+      if (!std::ranges::all_of(lines, [](const Checkup& line) { return line.state == found; })) continue;
+      show(try_program(backend));
+      any_device = true;
+    } catch (const Error& error) {
+      const bool optional = any_device && error.kind() == ErrorKind::unavailable;
+      show({optional ? absent : broken, std::string(registration.hardware), error.what(),
+            error.kind() == ErrorKind::unavailable ? "run `make` in anywarp's source folder" : ""});
+    }
+  }
+  return healthy ? 0 : 1;
+}
+
+}  // namespace anywarp::cli

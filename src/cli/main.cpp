@@ -1,0 +1,50 @@
+#include "base/fail.h"
+#include "base/installation.h"
+#include "base/text.h"
+#include "cli/verbs.h"
+
+namespace anywarp::cli {
+namespace {
+
+constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there is none, on the CPU.
+
+  anywarp run [--device auto|cpu|cuda] [compiler flags] FILE... [-- program arguments]
+  anywarp devices    the limits and memory of each device
+  anywarp doctor     what was found, what is missing, and how to mend it
+  anywarp --version
+
+`anywarp run --help` lists the compiler flags.
+)";
+
+int dispatch(const Words& words) {
+  if (words.empty()) {
+    std::fputs(kUsage, stderr);
+    return 2;
+  }
+  const std::string& verb = words.front();
+  const Words rest(words.begin() + 1, words.end());
+  if (verb == "run") return run(rest);
+  const bool known = verb == "devices" || verb == "doctor";
+  const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h" || word == "help"; };
+  if (is_help(verb) || (known && !rest.empty() && is_help(rest.front()))) {
+    std::fputs(kUsage, stdout);
+    return 0;
+  }
+  if (verb == "--version") {
+    fmt::print("anywarp {}\n", installation::version());
+    return 0;
+  }
+  if (!known) {
+    fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
+         is_file(verb) ? "; did you mean `anywarp run " + verb + "`?" : suggestion(verb, {"run", "devices", "doctor"}));
+  }
+  if (!rest.empty()) fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());
+  return verb == "devices" ? list_devices() : doctor();
+}
+
+}  // namespace
+}  // namespace anywarp::cli
+
+int main(int argc, char** argv) {
+  return anywarp::cli::report_failures([&] { return anywarp::cli::dispatch({argv + 1, argv + argc}); });
+}

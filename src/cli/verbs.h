@@ -1,0 +1,22 @@
+/// The verbs of the `anywarp` command. Each returns the exit status.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace anywarp::cli {
+
+using Words = std::vector<std::string>;
+
+int run(const Words& words);
+int list_devices();
+int doctor();
+
+/// Calls `command` and turns what it throws into a message and a status: 2 for a wrong command line, otherwise 1.
+int report_failures(const std::function<int()>& command);
+
+/// Whether diagnostics go to a terminal that wants colour.
+bool wants_color();
+
+}  // namespace anywarp::cli

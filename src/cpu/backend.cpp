@@ -1,0 +1,157 @@
+// The CPU back end's side of the device interface, and the entry point of its library.
+#include "device/backend.h"
+
+#include "base/fail.h"
+#include "base/platform/processor.h"
+#include "cpu/frontend/module_source.h"
+#include "cpu/frontend/toolchain.h"
+#include "cpu/runtime/launch.h"
+#include "cpu/runtime/machine.h"
+#include "cpu/runtime/workers.h"
+#include "device/kernel_names.h"
+#include "device/ownership.h"
+
+namespace anywarp::cpu {
+namespace {
+
+void wait_and_settle(const Queue::Mark& mark) {
+  mark.wait();
+  if (auto fault = Machine::instance().settle()) throw Error(*fault);
+}
+
+class CpuBuffer final : public Buffer {
+ public:
+  /// The storage belongs to `owner` if there is one, and otherwise to the buffer.
+  CpuBuffer(std::uintptr_t start, std::size_t bytes, MemoryKind kind, std::shared_ptr<void> owner = {})
+      : Buffer(start, bytes, kind), owner_(std::move(owner)) {}
+
+  ~CpuBuffer() override {
+    if (!owner_) Machine::instance().heap.release(address());
+  }
+
+ private:
+  std::shared_ptr<void> owner_;
+};
+
+std::byte* view(const Memory& memory) { return host_view(own<CpuBuffer>(memory.buffer.get(), "memory").address()) + memory.offset; }
+
+class CpuModule final : public Module {
+ public:
+  explicit CpuModule(CompiledSource source)
+      : loaded_(std::make_shared<LoadedModule>(std::move(source.bitcode), std::map<std::string, void*>())),
+        instantiated_(std::move(source.instantiated)) {}
+
+  std::shared_ptr<Kernel> kernel(std::string_view name) override {
+    std::vector<std::string> symbols;
+    for (const KernelSummary& kernel : loaded_->summary().kernels) symbols.push_back(kernel.symbol);
+    return std::make_shared<CpuKernel>(loaded_, *loaded_->kernel(find_kernel_symbol(name, symbols, instantiated_)));
+  }
+
+  Memory variable(std::string_view name) override {
+    const std::span<std::byte> storage = loaded_->variable(name);
+    if (storage.empty()) fail(ErrorKind::invalid_argument, "the module has no variable `{}`", name);
+    return {std::make_shared<CpuBuffer>(reinterpret_cast<std::uintptr_t>(storage.data()), storage.size(), MemoryKind::device, loaded_)};
+  }
+
+ private:
+  std::shared_ptr<LoadedModule> loaded_;
+  std::map<std::string, std::string> instantiated_;
+};
+
+struct CpuEvent final : Event {
+  explicit CpuEvent(Queue::Stamp stamp) : stamp(std::move(stamp)) {}
+
+  bool done() override { return stamp.mark.reached(); }
+  void synchronize() override { wait_and_settle(stamp.mark); }
+
+  double seconds_since(Event& start) override {
+    const Queue::Stamp& first = own<CpuEvent>(&start, "event").stamp;
+    start.synchronize();
+    synchronize();
+    return std::chrono::duration<double>(*stamp.time - *first.time).count();
+  }
+
+  Queue::Stamp stamp;
+};
+
+class CpuStream final : public Stream {
+ public:
+  std::shared_ptr<Event> record() override { return std::make_shared<CpuEvent>(queue_->stamp()); }
+  void wait(const std::shared_ptr<Event>& event) override { queue_->wait_for(own<CpuEvent>(event.get(), "event").stamp.mark); }
+  void synchronize() override { wait_and_settle(queue_->end()); }
+
+ private:
+  [[nodiscard]] const DeviceInfo& device_info() const override { return Machine::instance().info; }
+
+  void do_upload(const Memory& to, std::span<const std::byte> from) override {
+    synchronize();
+    copy_in_parallel(view(to), from.data(), from.size());
+  }
+
+  void do_download(std::span<std::byte> to, const Memory& from) override {
+    synchronize();
+    copy_in_parallel(to.data(), view(from), to.size());
+  }
+
+  void do_copy(const Memory& to, const Memory& from, std::size_t bytes) override {
+    queue_->submit([target = view(to), source = view(from), bytes, held = std::pair(to, from)] { copy_in_parallel(target, source, bytes); });
+  }
+
+  void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) override {
+    queue_->submit([target = view(to), value, bytes, held = to] { fill_in_parallel(target, value, bytes); });
+  }
+
+  void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape, const std::vector<Argument>& arguments) override {
+    std::vector<std::vector<std::byte>> values;
+    std::vector<void*> pointers;
+    std::vector<Memory> held;
+    for (const Argument& argument : arguments) {
+      if (argument.memory() && argument.memory()->buffer) view(held.emplace_back(*argument.memory()));
+      pointers.push_back(values.emplace_back(argument.bytes()).data());
+    }
+    queue_->submit([launch = prepare_launch(own<CpuKernel>(kernel.get(), "kernel"), shape, pointers.data()), held] { launch(); });
+  }
+
+  std::shared_ptr<Queue> queue_ = Machine::instance().make_queue();
+};
+
+class CpuDevice final : public Device {
+ public:
+  [[nodiscard]] const DeviceInfo& info() const override { return Machine::instance().info; }
+  std::size_t free_bytes() override { return Machine::instance().heap.free_bytes(); }
+  std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(); }
+
+  void synchronize() override {
+    for (const Queue::Mark& mark : Machine::instance().unfinished()) mark.wait();
+    wait_and_settle({});
+  }
+
+ private:
+  std::shared_ptr<Buffer> do_allocate(std::size_t bytes, MemoryKind kind) override {
+    const Heap::Kind heap_kind = kind == MemoryKind::device ? Heap::Kind::device : kind == MemoryKind::managed ? Heap::Kind::managed : Heap::Kind::pinned;
+    return std::make_shared<CpuBuffer>(Machine::instance().heap.allocate(bytes, heap_kind), bytes, kind);
+  }
+
+  std::shared_ptr<Module> do_compile(std::string_view source, const CompileOptions& options) override {
+    return std::make_shared<CpuModule>(compile_module_source(source, options));
+  }
+};
+
+class CpuBackend final : public Backend {
+ public:
+  const std::vector<Device*>& devices() override { return devices_; }
+  std::unique_ptr<Toolchain> toolchain(Device& /*device*/) override { return make_toolchain(); }
+
+  std::vector<Checkup> examine() override {
+    return {{Checkup::State::found, "CPU", fmt::format("{}, {} threads, {}", platform::processor_name(), worker_count(), platform::instruction_set().name), ""}};
+  }
+
+ private:
+  CpuDevice device_;
+  std::vector<Device*> devices_{&device_};
+};
+
+}  // namespace
+}  // namespace anywarp::cpu
+
+extern "C" anywarp::Backend* anywarp_cpu_backend() { return new anywarp::cpu::CpuBackend; }

@@ -1,0 +1,188 @@
+#include "cpu/compiler.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/Linker/Linker.h>
+
+#include <array>
+#include <optional>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cpu/lower/arithmetic.h"
+#include "cpu/lower/host_target.h"
+#include "cpu/lower/isolate.h"
+#include "cpu/lower/maths_library.h"
+#include "cpu/lower/module_layout.h"
+#include "cpu/lower/pointer_tags.h"
+#include "cpu/scalar/lower_threads.h"
+#include "cpu/simd/block_loop.h"
+#include "cpu/simd/control_flow.h"
+#include "cpu/simd/normalize.h"
+#include "cpu/simd/refusals.h"
+#include "cpu/simd/split_barriers.h"
+
+namespace anywarp::cpu {
+namespace {
+
+using llvm::Function;
+using llvm::LLVMContext;
+
+std::unique_ptr<llvm::Module> parse(std::string_view bitcode, LLVMContext& context) {
+  auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "device code"), context);
+  if (!module) fail(ErrorKind::internal, "the program's device code is damaged: {}", toString(module.takeError()));
+  return std::move(*module);
+}
+
+void for_each_body(llvm::Module& module, llvm::function_ref<void(Function&)> step) {
+  for (Function& function : module) {
+    if (!function.isDeclaration()) step(function);
+  }
+}
+
+/// Tells the optimiser the range of each register, and the block's shape if that is known.
+void describe_registers(Function& function, std::optional<Dim3> block) {
+  const Dim3 size = block.value_or(Dim3{1024, 1024, 64});
+  const std::array extents{size.x, size.y, size.z};
+  for (llvm::CallInst* site : all_of_kind<llvm::CallInst>(function)) {
+    const auto which = register_read_by(*site);
+    if (!which || *which > kLane) continue;
+    const unsigned axis = *which % 3;
+    const unsigned group = *which - axis;
+    const std::uint32_t grid = axis == 0 ? 0x7fffffff : 0xffff;
+    const std::uint32_t most = group == kThreadIndex ? extents[axis] - 1
+                               : group == kBlockSize ? extents[axis]
+                               : group == kLane      ? kWarpSize - 1
+                                                     : grid;
+    if (most == 0 || (block && group == kBlockSize)) {
+      replace_and_erase(*site, llvm::ConstantInt::get(site->getType(), most));
+    } else {
+      site->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, most + 1)});
+    }
+  }
+}
+
+/// What both engines start from. Nothing before the fusing depends on the engine, and nothing after it changes a
+/// rounding. There is no jump threading, which would copy the places where lanes reconverge.
+void optimize(llvm::Module& module, std::optional<Dim3> block) {
+  run_passes(module, "function(early-cse,simplifycfg)");
+  for_each_body(module, simplify_maths_calls);
+  for_each_body(module, fuse_multiply_adds);
+  finish_step(module, "fuse");
+  for_each_body(module, [&](Function& function) { describe_registers(function, block); });
+  const auto expand_constant_divisions = [](Function& function) { expand_divisions(function, Divisions::by_constants); };
+  run_passes(module, "function(instcombine)");
+  for_each_body(module, expand_constant_divisions);
+  run_passes(module,
+             "function(instcombine,sroa<modify-cfg>,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),"
+             "simplifycfg,loop-unroll<O3;no-partial;no-runtime;no-peeling;no-profile-peeling>)");
+  for_each_body(module, expand_constant_divisions);
+  run_passes(module, "function(instcombine,sroa<modify-cfg>,gvn<no-pre>,instcombine,loop-mssa(licm),adce,simplifycfg)");
+  finish_step(module, "optimize");
+}
+
+Function& find_kernel(llvm::Module& module, const std::string& symbol) {
+  Function* kernel = module.getFunction(symbol);
+  if (!kernel) fail(ErrorKind::internal, "the module has no kernel {}", symbol);
+  return *kernel;
+}
+
+/// Returns what the entry, if there is one, needs of the runtime.
+KernelFacts finish_for_scalar_engine(llvm::Module& module, const SharedLayout& shared, const Function* entry) {
+  optimize(module, std::nullopt);
+  std::vector<std::uint32_t> dereferenced;
+  for_each_body(module, [&](Function& function) {
+    expand_divisions(function, Divisions::all);
+    llvm::append_range(dereferenced, strip_pointer_tags(function, &function == entry ? entry->getArg(0) : nullptr));
+  });
+  KernelFacts facts = lower_threads(module, shared);
+  facts.dereferenced = std::move(dereferenced);
+  run_passes(module, "function(early-cse,adce)");
+  finish_step(module, "scalar");
+  return facts;
+}
+
+}  // namespace
+
+ModuleSummary summarize_image(std::string_view bitcode) {
+  LLVMContext context;
+  return summarize(*parse(bitcode, context));
+}
+
+std::string link_images(const std::vector<std::string_view>& images) {
+  LLVMContext context;
+  const auto whole = parse(images.front(), context);
+  for (const std::string_view image : llvm::drop_begin(images)) {
+    if (llvm::Linker::linkModules(*whole, parse(image, context))) fail(ErrorKind::compile, "device code did not link");
+  }
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(*whole, stream);
+  return bitcode;
+}
+
+std::string compile_base(std::string_view bitcode) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  const SharedLayout shared = lay_out_shared_memory(*module, nullptr);
+  isolate_base(*module);
+  finish_for_scalar_engine(*module, shared, nullptr);
+  return emit_object(*module);
+}
+
+CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::string& kernel) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  Function& body = find_kernel(*module, kernel);
+  const SharedLayout shared = lay_out_shared_memory(*module, &body);
+  const Function& thread = isolate_kernel(*module, body);
+  KernelFacts facts = finish_for_scalar_engine(*module, shared, &thread);
+  if (const std::size_t bytes = frame_bytes(thread); bytes > kLocalLimit + kBlockAlignment) {
+    fail(ErrorKind::launch_limit, "{} needs {} of local memory a thread, and the limit is {}", source_name(kernel),
+         format_bytes(bytes), format_bytes(kLocalLimit));
+  }
+  return {emit_object(*module), std::move(facts)};
+}
+
+std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel, Dim3 block) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  Function& body = find_kernel(*module, kernel);
+  const SharedLayout shared = lay_out_shared_memory(*module, &body);
+  Function& thread = isolate_kernel(*module, body);
+  optimize(*module, block);
+
+  const Geometry geometry = Geometry::choose(thread, block);
+  if (auto refusal = refuse_by_size(thread, geometry)) return *refusal;
+  simplify_memory_accesses(thread, geometry);
+  KernelFacts facts;
+  facts.dereferenced = strip_pointer_tags(thread, thread.getArg(0));
+  normalize_control_flow(thread);
+  finish_step(*module, "normalize");
+  if (auto refusal = refuse_by_instructions(thread)) return *refusal;
+
+  const Traits traits = Traits::of(thread);
+  Function* warp = nullptr;
+  {
+    const LaneShapes shapes(thread, geometry);
+    if (auto refusal = refuse_by_control_flow(shapes)) return *refusal;
+    warp = &vectorize(shapes, shared);
+  }
+  thread.eraseFromParent();
+  finish_step(*module, "vectorize");
+  run_passes(*module, "function(mem2reg,early-cse,instcombine,simplifycfg,adce)");
+
+  const Pauses pauses = split_at_barriers(*warp);
+  finish_step(*module, "split");
+  facts.may_wait = pauses.yields;
+  const Function& entry = build_block_loop(*warp, geometry, pauses, traits, shared.bytes);
+  run_passes(*module,
+             "always-inline,globaldce,function(sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine,"
+             "loop-mssa(licm),instcombine,adce,simplifycfg)");
+  finish_step(*module, "simd");
+  facts.frame_bytes = frame_bytes(entry);
+  return CompiledKernel{emit_object(*module), std::move(facts)};
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,72 @@
+#include "cpu/frontend/advice.h"
+
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
+
+#include <regex>
+
+namespace anywarp::cpu {
+namespace {
+
+constexpr const char* kSameQualifiers =
+    "a function needs the same __host__ and __device__ qualifiers on its declaration and its definition; nvcc lets "
+    "them differ, and the CPU device's compiler does not";
+
+/// The first quoted word of a message.
+std::string subject(std::string_view headline) {
+  const std::size_t start = headline.find('\'') + 1;
+  return std::string(headline.substr(start, std::min<std::size_t>(headline.find('\'', start) - start, 200)));
+}
+
+std::string about_missing_name(const std::string& name) {
+  static const std::regex old_warp_function("__(shfl(_up|_down|_xor)?|ballot|any|all)");
+  static const std::regex nvidia_name(R"((cu(da|blas|rand|fft|sparse|solver)?[A-Z]|CU|nvcuda|(tex|surf)[123C]).*|texture)");
+  if (std::regex_match(name, old_warp_function)) return "CUDA replaced this by " + name + "_sync, which takes a mask of lanes first";
+  if (name == "cudaThreadSynchronize") return "CUDA replaced this by cudaDeviceSynchronize";
+  if (!std::regex_match(name, nvidia_name)) return {};
+  return "if `" + name + "` is spelt right, the CPU device does not support it; docs/cuda-support.md lists what it does";
+}
+
+std::string about_missing_header(const std::string& name) {
+  static const std::regex nvidia_header(R"((thrust|cub|cuda|nvtx3|cooperative_groups)/.*|(cu(da|blas|rand|fft|sparse|solver|dnn)|mma|nv|nccl|npp).*\.h)");
+  if (name == "iostream" || name == "cmath" || name == "assert.h" || name == "new") {
+    return "the system's C++ headers are missing; `anywarp doctor` says how to install them";
+  }
+  if (!std::regex_match(name, nvidia_header)) return {};
+  return "the CPU device does not support <" + name + ">; docs/cuda-support.md lists what it does";
+}
+
+}  // namespace
+
+std::string advice_for(unsigned diagnostic, std::string_view headline) {
+  namespace id = clang::diag;
+  switch (diagnostic) {
+    case id::err_shared_var_init:
+      return "shared memory is never initialised, and nvcc skips the constructor with a warning; give the type an empty "
+             "default constructor and no member initialisers, or declare a __shared__ array of bytes and cast it";
+    case id::err_ref_bad_target:
+      return "device code can only use __device__ functions and variables. nvcc merely warns inside a __host__ __device__ "
+             "function: put the host's part under `#ifndef __CUDA_ARCH__`";
+    case id::note_ovl_candidate_bad_target:
+    case id::err_cuda_ovl_target:
+    case id::err_member_decl_does_not_match:
+      return kSameQualifiers;
+    case id::err_variable_object_no_init:
+      return "an array whose size is a variable takes no initialiser here; use std::vector, or make the size const";
+    case id::err_cuda_device_kernel_launch_not_supported:
+    case id::err_cuda_device_kernel_launch_require_rdc:
+      return "the CPU device does not support launches from device code";
+    case id::err_pp_file_not_found:
+      return about_missing_header(subject(headline));
+    case id::err_undeclared_var_use:
+    case id::err_undeclared_var_use_suggest:
+    case id::err_unknown_typename:
+    case id::err_unknown_typename_suggest:
+    case id::err_no_template:
+      return about_missing_name(subject(headline));
+    default:
+      return {};
+  }
+}
+
+}  // namespace anywarp::cpu

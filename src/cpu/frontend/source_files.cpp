@@ -1,0 +1,76 @@
+#include "cpu/frontend/source_files.h"
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "cpu/frontend/source_text.h"
+
+namespace anywarp::cpu {
+namespace {
+
+using namespace llvm;
+
+class HeldFile final : public vfs::File {
+ public:
+  HeldFile(vfs::Status status, std::string_view bytes) : status_(std::move(status)), bytes_(bytes) {}
+
+  ErrorOr<vfs::Status> status() override { return status_; }
+  ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine& /*name*/, std::int64_t /*size*/, bool /*terminated*/,
+                                                   bool /*is_volatile*/) override {
+    return MemoryBuffer::getMemBuffer(bytes_, "", false);  // Texts are held in strings, which end in a zero.
+  }
+  std::error_code close() override { return {}; }
+
+ private:
+  vfs::Status status_;
+  std::string_view bytes_;
+};
+
+vfs::Status made_up_status(const std::string& path, std::size_t size) {
+  return {path, vfs::getNextVirtualUniqueID(), {}, 0, 0, size, sys::fs::file_type::regular_file, sys::fs::all_read};
+}
+
+}  // namespace
+
+SourceFiles::SourceFiles(std::vector<std::string> system_folders, bool is_cuda)
+    : ProxyFileSystem(vfs::getRealFileSystem()), system_folders_(std::move(system_folders)), is_cuda_(is_cuda) {}
+
+void SourceFiles::provide(const std::string& path, std::string_view source) {
+  std::string text = mend_nvcc_spellings(source);
+  held_[path] = {made_up_status(path, text.size()), std::move(text), {}};
+}
+
+void SourceFiles::provide_binary(const std::string& path, std::string_view bytes) {
+  held_[path] = {made_up_status(path, bytes.size()), {}, bytes};
+}
+
+const SourceFiles::Held* SourceFiles::find(const std::string& path) {
+  if (const auto known = held_.find(path); known != held_.end()) return &known->second;
+  if (any_of(system_folders_, [&](const std::string& folder) { return path.starts_with(folder); })) return nullptr;
+  const ErrorOr<vfs::Status> status = getUnderlyingFS().status(path);
+  if (!status || !status->isRegularFile()) return nullptr;
+  const auto contents = getUnderlyingFS().getBufferForFile(path);
+  if (!contents) return nullptr;
+  const std::string_view original = (*contents)->getBuffer();
+  dependencies_.add_contents(path, original);
+  std::string text = is_cuda_ ? mend_nvcc_spellings(original) : std::string(original);
+  return &(held_[path] = {vfs::Status::copyWithNewSize(*status, text.size()), std::move(text), {}});
+}
+
+ErrorOr<vfs::Status> SourceFiles::status(const Twine& path) {
+  const std::string name = path.str();
+  if (const Held* held = find(name)) return held->status;
+  ErrorOr<vfs::Status> real = getUnderlyingFS().status(name);
+  const auto next = held_.lower_bound(name + "/");
+  if (real || next == held_.end() || !next->first.starts_with(name + "/")) return real;
+  return vfs::Status(name, vfs::getNextVirtualUniqueID(), {}, 0, 0, 0, sys::fs::file_type::directory_file, sys::fs::all_read);
+}
+
+ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine& path) {
+  const std::string name = path.str();
+  if (const Held* held = find(name)) return std::make_unique<HeldFile>(held->status, held->binary.empty() ? held->text : held->binary);
+  auto file = getUnderlyingFS().openFileForRead(name);
+  if (file) dependencies_.add_stamp(name);
+  return file;
+}
+
+}  // namespace anywarp::cpu

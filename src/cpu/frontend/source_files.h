@@ -1,0 +1,45 @@
+#pragma once
+
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/dependencies.h"
+
+namespace anywarp::cpu {
+
+/// The files as clang sees them: the disk's, with users' CUDA source mended, and some that exist only in memory.
+/// Remembers what was read.
+class SourceFiles final : public llvm::vfs::ProxyFileSystem {
+ public:
+  SourceFiles(std::vector<std::string> system_folders, bool is_cuda);
+
+  void provide(const std::string& path, std::string_view source);
+  /// `bytes` are not copied.
+  void provide_binary(const std::string& path, std::string_view bytes);
+
+  [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
+
+ private:
+  struct Held {
+    llvm::vfs::Status status;
+    std::string text;
+    std::string_view binary;
+  };
+
+  /// Reads a user's file on first sight. Null for the system's files and for what is no file.
+  const Held* find(const std::string& path);
+
+  std::vector<std::string> system_folders_;
+  bool is_cuda_;
+  std::map<std::string, Held> held_;
+  Dependencies dependencies_;
+};
+
+}  // namespace anywarp::cpu

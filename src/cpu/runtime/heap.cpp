@@ -1,0 +1,144 @@
+#include "cpu/runtime/heap.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "cpu/abi.h"
+#include "cpu/runtime/workers.h"
+
+namespace anywarp::cpu {
+namespace {
+
+constexpr std::size_t kLargestSmall = std::size_t{512} << 10;
+constexpr std::size_t kAlignment = 512;
+/// Below this, asking the system how much is left would cost more than the allocation.
+constexpr std::size_t kWorthAsking = std::size_t{32} << 20;
+
+std::size_t small_size(std::size_t bytes, Heap::Kind kind) {
+  return std::bit_ceil(std::max(bytes, kind == Heap::Kind::in_kernel ? 16 : kAlignment));
+}
+
+bool is_adopted(Heap::Kind kind) { return kind == Heap::Kind::registered || kind == Heap::Kind::host_variable || kind == Heap::Kind::loaded; }
+
+}  // namespace
+
+std::uintptr_t Heap::map(std::size_t bytes) {
+  const std::size_t total = platform::total_memory();
+  const std::size_t room = std::min(total - std::min(total, mapped_), bytes < kWorthAsking ? total : platform::available_memory());
+  if (bytes > room) {
+    fail(ErrorKind::out_of_memory, "{} were asked for; the CPU device holds {}, and {} are free", format_bytes(bytes),
+         format_bytes(mapped_), format_bytes(room));
+  }
+  platform::Pages pages(bytes, platform::Pages::Use::dense);
+  const auto start = reinterpret_cast<std::uintptr_t>(pages.data());
+  mapped_ += pages.size();
+  mappings_.emplace(pages.reserved_end(), std::move(pages));
+  return start;
+}
+
+std::uintptr_t Heap::take_small(std::size_t rounded) {
+  if (std::vector<std::uintptr_t>& pieces = unused_[rounded]; !pieces.empty()) {
+    const std::uintptr_t piece = pieces.back();
+    pieces.pop_back();
+    return piece;
+  }
+  next_ = platform::round_up(next_, std::min(rounded, kAlignment));
+  if (next_ + rounded > end_) {
+    // On a GPU a small overrun rarely faults, so a chunk's ends stay unused.
+    const std::uintptr_t chunk = map(platform::kHugePageBytes);
+    next_ = chunk + platform::kPageBytes;
+    end_ = chunk + platform::kHugePageBytes - platform::kPageBytes;
+  }
+  return std::exchange(next_, next_ + rounded);
+}
+
+std::uintptr_t Heap::allocate(std::size_t bytes, Kind kind) {
+  std::uintptr_t start = 0;
+  {
+    const std::scoped_lock lock(mutex_);
+    // A GPU too maps whole 2 MiB pages.
+    start = bytes <= kLargestSmall ? take_small(small_size(bytes, kind))
+                                   : map(std::max(bytes, platform::round_up(bytes, platform::kHugePageBytes)));
+    allocations_[start] = {start, bytes, kind};
+    held_[kind] += bytes;
+  }
+  const bool poisoned = kind == Kind::device || kind == Kind::in_kernel;
+  if (kind == Kind::in_kernel) {
+    std::fill_n(host_view(start), bytes, std::byte{kPoisonByte});
+  } else if (poisoned || bytes <= kLargestSmall) {
+    fill_in_parallel(host_view(start), poisoned ? kPoisonByte : 0, bytes);
+  }
+  return poisoned ? start | platform::kDeviceTag : start;
+}
+
+bool Heap::adopt(const void* start, std::size_t bytes, Kind kind) {
+  const std::scoped_lock lock(mutex_);
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  const auto next = allocations_.lower_bound(address);
+  if (holding(address, 0) || (next != allocations_.end() && next->first < address + bytes)) return false;
+  allocations_[address] = {address, bytes, kind};
+  held_[kind] += bytes;
+  return true;
+}
+
+void Heap::release(std::uintptr_t pointer) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = allocations_.extract(pointer & ~platform::kTagBits);
+  if (!entry) return;  // A reset has released it.
+  const Allocation& allocation = entry.mapped();
+  held_[allocation.kind] -= allocation.size;
+  if (is_adopted(allocation.kind)) return;
+  if (allocation.size <= kLargestSmall) {
+    unused_[small_size(allocation.size, allocation.kind)].push_back(allocation.start);
+    return;
+  }
+  const auto mapping = mappings_.upper_bound(allocation.start);
+  mapped_ -= mapping->second.size();
+  mappings_.erase(mapping);
+}
+
+void Heap::release_users_memory() {
+  std::vector<std::uintptr_t> doomed;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [start, allocation] : allocations_) {
+      if (allocation.kind != Kind::variable && allocation.kind != Kind::host_variable && allocation.kind != Kind::loaded) doomed.push_back(start);
+    }
+  }
+  for (const std::uintptr_t start : doomed) release(start);
+}
+
+const Heap::Allocation* Heap::holding(std::uintptr_t address, std::size_t slack) const {
+  auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& before = (--after)->second;
+  return address - before.start < std::max<std::size_t>(before.size, 1) + slack ? &before : nullptr;
+}
+
+std::optional<Heap::Allocation> Heap::find(std::uintptr_t pointer) const {
+  const std::scoped_lock lock(mutex_);
+  const Allocation* found = holding(pointer & ~platform::kTagBits, 0);
+  return found ? std::optional(*found) : std::nullopt;
+}
+
+bool Heap::reachable(std::uintptr_t pointer) const {
+  if (pointer & platform::kTagBits) return true;
+  const std::scoped_lock lock(mutex_);
+  const auto mapping = mappings_.upper_bound(pointer);
+  return (mapping != mappings_.end() && pointer >= mapping->second.reserved_begin()) || holding(pointer, 1);
+}
+
+std::size_t Heap::bytes_held(Kind kind) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = held_.find(kind);
+  return found == held_.end() ? 0 : found->second;
+}
+
+std::size_t Heap::free_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return std::min(platform::available_memory(), platform::total_memory() - std::min(platform::total_memory(), mapped_));
+}
+
+}  // namespace anywarp::cpu

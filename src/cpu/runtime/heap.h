@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/platform/faults.h"
+#include "base/platform/pages.h"
+
+namespace anywarp::cpu {
+
+/// The host's view of any pointer that a kernel may be given.
+inline std::byte* host_view(std::uintptr_t pointer) { return reinterpret_cast<std::byte*>(pointer & ~platform::kTagBits); }
+inline std::byte* host_view(const void* pointer) { return host_view(reinterpret_cast<std::uintptr_t>(pointer)); }
+
+/// All memory that kernels may reach. It comes straight from the system, far from the host's own heap, so that a
+/// stray store hits another device allocation or faults.
+class Heap {
+ public:
+  enum class Kind : std::uint8_t {
+    device,       ///< Its pointers carry the tag.
+    managed,
+    pinned,
+    in_kernel,    ///< From `malloc` in device code.
+    variable,     ///< A module's.
+    registered,   ///< The host's own, lent to the device.
+    host_variable, ///< The host's copy of a managed variable.
+    loaded, ///< Compiled code and its literals.
+  };
+
+  struct Allocation {
+    std::uintptr_t start;  ///< Without a tag.
+    std::size_t size;
+    Kind kind;
+  };
+
+  /// Returns the pointer that users get. Device memory holds poison, and the rest zeros. Throws `out_of_memory`.
+  std::uintptr_t allocate(std::size_t bytes, Kind kind);
+  /// Records memory that the heap does not own. False if it overlaps what is known.
+  bool adopt(const void* start, std::size_t bytes, Kind kind);
+  /// `pointer` must be the start of an allocation, or of what was adopted.
+  void release(std::uintptr_t pointer);
+  /// Releases what the program allocated, and keeps the modules' variables.
+  void release_users_memory();
+
+  /// The allocation that `pointer` points into.
+  [[nodiscard]] std::optional<Allocation> find(std::uintptr_t pointer) const;
+  /// False for plain host memory, which a GPU would fault on.
+  [[nodiscard]] bool reachable(std::uintptr_t pointer) const;
+
+  [[nodiscard]] std::size_t bytes_held(Kind kind) const;
+  [[nodiscard]] std::size_t free_bytes() const;
+
+ private:
+  [[nodiscard]] const Allocation* holding(std::uintptr_t address, std::size_t slack) const;
+  std::uintptr_t take_small(std::size_t rounded);
+  std::uintptr_t map(std::size_t bytes);
+
+  mutable std::mutex mutex_;
+  std::map<std::uintptr_t, Allocation> allocations_;
+  std::map<std::uintptr_t, platform::Pages> mappings_;  ///< By the end of the reserved range.
+  std::map<std::size_t, std::vector<std::uintptr_t>> unused_;  ///< Small pieces, by size.
+  std::map<Kind, std::size_t> held_;
+  std::size_t mapped_ = 0;
+  std::uintptr_t next_ = 0, end_ = 0;  ///< The rest of the newest chunk for small pieces.
+};
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,227 @@
+#include "cpu/runtime/launch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <list>
+#include <thread>
+
+#include "base/fail.h"
+#include "cpu/runtime/grid_run.h"
+#include "cpu/runtime/machine.h"
+#include "cpu/runtime/workers.h"
+#include "cpu/scalar/scalar_block.h"
+#include "cpu/simd/simd_block.h"
+#include "device/launch_limits.h"
+
+namespace anywarp::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Grids that an A100 holds at once may wait for all of their blocks, whatever the number of cores.
+std::uint64_t waiting_multiprocessors() { return std::max(108U, worker_count()); }
+
+constexpr std::uint64_t kMostThreadsInChunk = 1 << 16;
+
+struct alignas(kBlockAlignment) ArgumentLine {
+  std::array<std::byte, kBlockAlignment> bytes;
+};
+using ArgumentBlock = std::vector<ArgumentLine>;
+
+std::byte* bytes_of(ArgumentBlock& block) { return reinterpret_cast<std::byte*>(block.data()); }
+
+/// Hands out blocks in increasing order, in runs that shrink towards the end so that workers finish together.
+class BlockDealer {
+ public:
+  BlockDealer(const LaunchShape& shape, bool one_by_one)
+      : total_(shape.grid.count()), longest_(one_by_one ? 1 : kMostThreadsInChunk / shape.block.count()) {}
+
+  /// The first block and the one after the last; equal when none is left.
+  std::pair<std::uint64_t, std::uint64_t> take() {
+    const std::uint64_t left = total_ - std::min(total_, next_.load(std::memory_order_relaxed));
+    const std::uint64_t length = std::clamp<std::uint64_t>(left / (std::uint64_t{4} * worker_count()), 1, longest_);
+    const std::uint64_t first = next_.fetch_add(length, std::memory_order_relaxed);
+    return {std::min(first, total_), std::min(first + length, total_)};
+  }
+
+ private:
+  std::uint64_t total_, longest_;
+  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+};
+
+/// One system thread's share of a run. It owns all that must outlive a fault.
+class Worker {
+ public:
+  Worker(GridRun& run, BlockDealer& dealer) : run_(run), dealer_(dealer) {}
+
+  void work() {
+    running.run = &run_;
+    if (run_.code.facts.may_wait) {
+      take_turns();
+      return;
+    }
+    if (run_.code.facts.needs_fibers) admit(0);
+    for (auto range = dealer_.take(); range.first < range.second && !run_.aborted; range = dealer_.take()) {
+      run_to_end(range.first, range.second);
+    }
+  }
+
+ private:
+  struct Resident {
+    std::unique_ptr<BlockMemory> memory;
+    std::unique_ptr<ResidentBlock> block;
+  };
+
+  /// Kept between launches, since fresh pages would cost more than a small kernel.
+  static BlockMemory& own_memory() {
+    thread_local BlockMemory memory;
+    return memory;
+  }
+
+  void run_to_end(std::uint64_t block, std::uint64_t end) {
+    while (block < end) {
+      std::uint64_t count = 1;
+      if (run_.code.facts.needs_fibers) {
+        residents_.front().block->start(block);
+        residents_.front().block->advance();
+      } else {
+        Context context = own_memory().context(run_, block);
+        running.context = &context;
+        if (run_.code.simd) {
+          count = std::min<std::uint64_t>(end - block, run_.shape.grid.x - context.registers[kBlockIndex]);
+          run_.code.simd(run_.arguments, &context, static_cast<std::uint32_t>(count));
+        } else {
+          run_threads_in_turn(run_, context);
+        }
+      }
+      block += count;
+    }
+  }
+
+  void admit(std::uint64_t block) {
+    if (spare_.empty()) {
+      Resident& made = spare_.emplace_back();
+      if (!residents_.empty()) made.memory = std::make_unique<BlockMemory>();
+      BlockMemory& memory = made.memory ? *made.memory : own_memory();
+      made.block = run_.code.simd ? make_simd_block(run_, memory) : make_scalar_block(run_, memory);
+    }
+    residents_.splice(residents_.end(), spare_, spare_.begin());
+    residents_.back().block->start(block);
+  }
+
+  /// Blocks that poll take turns. Another is let in when they seem to be waiting for one that has not started.
+  void take_turns() {
+    constexpr std::chrono::microseconds patience{200};
+    constexpr std::chrono::milliseconds patience_while_moving{20};
+    const std::uint64_t room = waiting_multiprocessors() * resident_blocks(run_.shape.block.count(), 0);
+    Clock::time_point last_change = Clock::now();
+    Clock::time_point last_progress = last_change;
+    for (bool more = true; !run_.aborted && (more || !residents_.empty());) {
+      const Clock::time_point now = Clock::now();
+      const bool stuck = now - last_progress > patience || now - last_change > patience_while_moving;
+      if (more && (residents_.empty() || ((stuck || run_.shape.cooperative) && residents_.size() < room))) {
+        const auto [first, end] = dealer_.take();
+        more = first < end;
+        if (more) admit(first);
+        last_change = last_progress = now;
+      } else if (now - last_progress > patience) {
+        std::this_thread::yield();  // The awaited block's worker may need this core.
+      }
+      for (auto resident = residents_.begin(); resident != residents_.end();) {
+        const ResidentBlock::Progress progress = resident->block->advance();
+        if (progress != ResidentBlock::Progress::none) last_progress = now;
+        const auto current = resident++;
+        if (progress == ResidentBlock::Progress::finished) spare_.splice(spare_.begin(), residents_, current);
+      }
+    }
+  }
+
+  GridRun& run_;
+  BlockDealer& dealer_;
+  std::list<Resident> residents_, spare_;
+};
+
+std::string describe_fault(const platform::Fault& fault) {
+  if (!fault.bad_address) return "ran an illegal instruction";
+  if (!fault.address) return "used a pointer that is no device address";
+  if (*fault.address < platform::kPageBytes) return "used a null pointer";
+  return fmt::format("accessed address {:#x}, which is outside device memory", *fault.address);
+}
+
+struct Launch {
+  CpuKernel kernel;
+  const KernelCode& code;
+  LaunchShape shape;
+  ArgumentBlock arguments;
+
+  /// Makes host pointers fault, as they would on a GPU. Returns what to say if the kernel then does.
+  std::string disable_host_pointers(ArgumentBlock& block) const {
+    std::string remark;
+    for (const std::uint32_t offset : code.facts.dereferenced) {
+      std::uintptr_t pointer = 0;
+      std::memcpy(&pointer, bytes_of(block) + offset, sizeof pointer);
+      if (pointer < platform::kPageBytes || Machine::instance().heap.reachable(pointer)) continue;
+      pointer |= platform::kUnreachableBit;
+      std::memcpy(bytes_of(block) + offset, &pointer, sizeof pointer);
+      const auto number = std::ranges::count_if(kernel.summary.parameters, [&](const auto& parameter) { return parameter.offset <= offset; });
+      remark = fmt::format("; argument {} holds a host pointer, and a kernel needs one from cudaMalloc or cudaMallocManaged", number);
+    }
+    return remark;
+  }
+
+  void operator()() const {
+    if (Machine::instance().fault_kind()) return;
+    ArgumentBlock block = arguments;
+    const std::string remark = disable_host_pointers(block);
+    GridRun run{code, shape, bytes_of(block), kernel.summary.shared_bytes};
+    BlockDealer dealer(shape, code.facts.may_wait);
+    share_work(shape.grid.count(), [&] {
+      try {
+        Worker worker(run, dealer);
+        if (const auto fault = platform::run_guarded([&] { worker.work(); })) {
+          run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap, describe_fault(*fault) + (fault->address ? "" : remark));
+        }
+      } catch (const std::exception& error) {
+        run.fail(ErrorKind::out_of_memory, fmt::format("could not go on: {}", error.what()));
+      }
+    });
+    run.flush_output();
+    if (run.fault) {
+      Machine::instance().raise(Error(run.fault->kind(), fmt::format("{} {}", describe_launch(kernel.name(), shape), run.fault->what())));
+    }
+  }
+};
+
+}  // namespace
+
+unsigned resident_blocks(std::uint64_t threads, std::size_t shared_bytes) {
+  constexpr std::uint64_t most_blocks = 32;
+  constexpr std::uint64_t most_threads = 2048;
+  constexpr std::size_t reserved = 1024;
+  const std::uint64_t by_threads = most_threads / platform::round_up(threads, kWarpSize);
+  const std::uint64_t by_shared = (kSharedLimit + reserved) / platform::round_up(shared_bytes + reserved, 128);
+  return static_cast<unsigned>(std::min({most_blocks, by_threads, by_shared}));
+}
+
+Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* const* arguments) {
+  const KernelSummary& summary = kernel.summary;
+  if (shape.block.count() > summary.max_threads) {
+    fail(ErrorKind::launch_limit, "{} did not start: its __launch_bounds__ allow {} threads a block",
+         describe_launch(kernel.name(), shape), summary.max_threads);
+  }
+  if (shape.cooperative && shape.grid.count() > most_cooperative_blocks(kernel, shape)) {
+    fail(ErrorKind::launch_limit, "{} did not start: a cooperative launch may have {} such blocks",
+         describe_launch(kernel.name(), shape), most_cooperative_blocks(kernel, shape));
+  }
+  ArgumentBlock block((summary.argument_bytes / kBlockAlignment) + 1);
+  for (std::size_t i = 0; i < summary.parameters.size(); ++i) {
+    std::memcpy(bytes_of(block) + summary.parameters[i].offset, arguments[i], summary.parameters[i].size);
+  }
+  return Launch{kernel, kernel.module->code_for(summary, shape), shape, std::move(block)};
+}
+
+std::uint64_t most_cooperative_blocks(const CpuKernel& kernel, const LaunchShape& shape) {
+  return waiting_multiprocessors() * resident_blocks(shape.block.count(), kernel.summary.shared_bytes + shape.shared_bytes);
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "anywarp/device.h"
+#include "cpu/abi.h"
+#include "cpu/runtime/loaded_object.h"
+
+namespace anywarp::cpu {
+
+/// A kernel as machine code for one engine.
+struct KernelCode {
+  std::unique_ptr<LoadedObject> object;
+  KernelFacts facts;
+  ScalarEntry scalar = nullptr;  ///< One of these two is set.
+  SimdEntry simd = nullptr;
+};
+
+/// A module's bitcode with storage for its variables. Kernels are compiled at their first launch, through the cache.
+class LoadedModule {
+ public:
+  /// A managed variable that is in `host_copies` lives there.
+  LoadedModule(std::string bitcode, const std::map<std::string, void*>& host_copies);
+  LoadedModule(const LoadedModule&) = delete;
+  LoadedModule& operator=(const LoadedModule&) = delete;
+  ~LoadedModule();
+
+  [[nodiscard]] const ModuleSummary& summary() const { return summary_; }
+  /// Empty if there is no such variable.
+  [[nodiscard]] std::span<std::byte> variable(std::string_view symbol) const;
+  /// Null if there is no such kernel.
+  [[nodiscard]] const KernelSummary* kernel(std::string_view symbol) const;
+  /// Gives the variables their initial values again.
+  void reset_variables();
+
+  /// Chooses the engine for a launch. The code lives as long as the module.
+  const KernelCode& code_for(const KernelSummary& kernel, const LaunchShape& shape);
+
+ private:
+  struct Specialization {
+    std::uint64_t threads_launched = 0;
+    std::optional<KernelCode> code;
+    std::string refusal;
+  };
+  struct Compiled {
+    std::optional<KernelCode> scalar;
+    std::map<Dim3, Specialization> by_block;
+  };
+
+  void set_initial_values();
+  [[nodiscard]] void* resolve(std::string_view symbol) const;
+  /// For the SIMD engine if there is a block shape. Sets `refusal` if there is no code.
+  std::optional<KernelCode> compile(const KernelSummary& kernel, std::optional<Dim3> block, std::string& refusal) const;
+
+  std::string bitcode_;
+  std::string key_;
+  ModuleSummary summary_;
+  std::map<std::string, std::span<std::byte>, std::less<>> variables_;
+  std::unique_ptr<LoadedObject> base_;
+  std::mutex mutex_;
+  std::map<const KernelSummary*, Compiled> compiled_;
+};
+
+/// A kernel of a loaded module, as the device interface shows it.
+struct CpuKernel final : Kernel {
+  CpuKernel(std::shared_ptr<LoadedModule> module, const KernelSummary& summary) : module(std::move(module)), summary(summary) {}
+
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] std::vector<std::size_t> parameter_sizes() const override;
+  [[nodiscard]] std::size_t static_shared_bytes() const override { return summary.shared_bytes; }
+
+  std::shared_ptr<LoadedModule> module;
+  const KernelSummary& summary;
+};
+
+}  // namespace anywarp::cpu

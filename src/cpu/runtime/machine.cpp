@@ -1,0 +1,85 @@
+#include "cpu/runtime/machine.h"
+
+#include <cstdio>
+
+#include "base/fail.h"
+#include "cpu/abi.h"
+#include "cpu/runtime/workers.h"
+
+namespace anywarp::cpu {
+namespace {
+
+/// The limits are those of compute capability 8.0.
+DeviceInfo describe() {
+  DeviceInfo info;
+  info.id = "cpu";
+  info.name = fmt::format("anywarp CPU device ({})", platform::processor_name());
+  info.memory_bytes = platform::total_memory();
+  info.compute_major = 8;
+  info.multiprocessors = static_cast<int>(worker_count());
+  info.warp_size = kWarpSize;
+  info.max_threads_per_block = 1024;
+  info.max_block = {1024, 1024, 64};
+  info.max_grid = {0x7fffffff, 0xffff, 0xffff};
+  info.shared_bytes_per_block = kStaticSharedLimit;
+  info.max_shared_bytes_per_block = kSharedLimit;
+  info.constant_bytes = kConstantLimit;
+  return info;
+}
+
+}  // namespace
+
+Machine::Machine() : info(describe()) {}
+
+Machine& Machine::instance() {
+  static Machine& machine = *new Machine;  // Streams and static destructors may use it to the very end.
+  return machine;
+}
+
+std::shared_ptr<Queue> Machine::make_queue() {
+  auto queue = std::make_shared<Queue>();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(queues_, [](const std::weak_ptr<Queue>& old) { return old.expired(); });
+  queues_.push_back(queue);
+  return queue;
+}
+
+std::vector<Queue::Mark> Machine::unfinished() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Queue::Mark> marks;
+  for (const std::weak_ptr<Queue>& known : queues_) {
+    if (const auto queue = known.lock(); queue && !queue->end().reached()) marks.push_back(queue->end());
+  }
+  return marks;
+}
+
+void Machine::raise(const Error& fault) {
+  const std::scoped_lock lock(mutex_);
+  if (!fault_) fault_ = fault;
+}
+
+std::optional<ErrorKind> Machine::fault_kind() {
+  const std::scoped_lock lock(mutex_);
+  return fault_ ? std::optional(fault_->kind()) : std::nullopt;
+}
+
+void Machine::flush_output() {
+  if (output_.empty()) return;
+  std::fwrite(output_.data(), 1, output_.size(), stdout);
+  std::fflush(stdout);
+  output_.clear();
+}
+
+void Machine::print(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  output_ += text;
+  if (output_.size() >= kMostHeldOutput) flush_output();
+}
+
+std::optional<Error> Machine::settle() {
+  const std::scoped_lock lock(mutex_);
+  flush_output();
+  return std::exchange(fault_, std::nullopt);
+}
+
+}  // namespace anywarp::cpu

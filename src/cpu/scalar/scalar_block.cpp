@@ -1,0 +1,218 @@
+#include "cpu/scalar/scalar_block.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "cpu/runtime/fiber.h"
+#include "cpu/runtime/machine.h"
+
+namespace anywarp::cpu {
+namespace {
+
+using LaneSet = std::uint32_t;
+
+enum class Stop : std::uint8_t { meet, shuffle, ballot, spin, barrier, end };
+
+struct Thread {
+  Context context;  ///< First, so that the running context leads to its thread.
+  Fiber fiber;
+  Stop stop;
+  std::uint64_t position;  ///< Deeper calls come first, and then earlier points.
+  std::uint32_t members, value, source, result;
+};
+
+struct Warp {
+  Thread* lanes;
+  LaneSet ready = 0, meeting = 0, spinning = 0, at_barrier = 0;
+};
+
+template <typename Visit>
+void for_each_lane(LaneSet lanes, Visit visit) {
+  for (; lanes; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+template <typename Test>
+LaneSet lanes_where(const Warp& warp, LaneSet among, Test test) {
+  LaneSet found = 0;
+  for_each_lane(among, [&](unsigned lane) { found |= LaneSet{test(warp.lanes[lane])} << lane; });
+  return found;
+}
+
+void next_thread(Context& context, Dim3 size) {
+  std::uint32_t* index = &context.registers[kThreadIndex];
+  context.registers[kLane] = (context.registers[kLane] + 1) % kWarpSize;
+  if (++index[0] < size.x) return;
+  index[0] = 0;
+  if (++index[1] < size.y) return;
+  index[1] = 0;
+  ++index[2];
+}
+
+/// Gives each of `group` the result of the operation that they all stand at.
+void exchange(Warp& warp, LaneSet group) {
+  const LaneSet votes = lanes_where(warp, group, [](const Thread& thread) { return thread.value != 0; });
+  for_each_lane(group, [&](unsigned lane) {
+    Thread& thread = warp.lanes[lane];
+    const unsigned source = thread.source % kWarpSize;
+    thread.result = thread.stop == Stop::meet     ? group
+                    : thread.stop == Stop::ballot ? votes & thread.members
+                    : group >> source & 1         ? warp.lanes[source].value
+                                                  : 0;
+  });
+  warp.meeting &= ~group;
+  warp.ready |= group;
+}
+
+LaneSet furthest_behind(const Warp& warp, LaneSet among) {
+  std::uint64_t least = UINT64_MAX;
+  for_each_lane(among, [&](unsigned lane) { least = std::min(least, warp.lanes[lane].position); });
+  return lanes_where(warp, among, [&](const Thread& thread) { return thread.position == least; });
+}
+
+/// Lets those of `together` go on whose members have all come to a like operation, here or elsewhere.
+void release_complete(Warp& warp, LaneSet together) {
+  const LaneSet live = warp.meeting | warp.spinning | warp.at_barrier;
+  while (together) {
+    const Thread& first = warp.lanes[std::countr_zero(together)];
+    const LaneSet alike = lanes_where(warp, warp.meeting & (first.members | together), [&](const Thread& thread) {
+      return thread.stop == first.stop && thread.members == first.members;
+    });
+    if ((first.members & live & ~alike) == 0) exchange(warp, alike);
+    together &= ~alike;
+  }
+}
+
+/// Chooses the lanes that run next, if any can.
+void schedule(Warp& warp) {
+  for (LaneSet candidates = warp.meeting; candidates && !warp.ready;) {
+    const LaneSet together = furthest_behind(warp, candidates);
+    release_complete(warp, together);
+    candidates &= ~together;
+  }
+  // The missing members will never come. CUDA leaves that undefined, and a GPU mostly goes on without them.
+  if (!warp.ready && !warp.spinning && warp.meeting) exchange(warp, furthest_behind(warp, warp.meeting));
+}
+
+class ScalarBlock final : public ResidentBlock {
+ public:
+  ScalarBlock(GridRun& run, BlockMemory& memory) : run_(run), memory_(memory), threads_(run.shape.block.count()) {
+    constexpr std::size_t least_call_stack = std::size_t{256} << 10;
+    const KernelFacts& facts = run.code.facts;
+    // Frames here are larger than a GPU's, and a function's own is pushed before it checks the limit.
+    const std::size_t for_calls = facts.makes_calls ? std::max(least_call_stack, 4 * Machine::instance().stack_bytes) + facts.frame_bytes : 0;
+    // The odd size keeps the stacks' tops in different cache sets.
+    stack_bytes_ = platform::round_up(facts.frame_bytes + for_calls + kStackReserve, platform::kPageBytes) + 320;
+    stacks_ = memory.stacks(stack_bytes_ * threads_.size());
+  }
+
+  void start(std::uint64_t block) override {
+    Context context = memory_.context(run_, block);
+    poison_shared_memory(run_, context);
+    warps_.clear();
+    votes_ = 0;
+    for (std::size_t i = 0; i < threads_.size(); ++i) {
+      std::byte* stack = stacks_ + (i * stack_bytes_);
+      threads_[i].context = context;
+      threads_[i].context.stack_limit = stack + kStackReserve + run_.code.facts.frame_bytes;
+      threads_[i].fiber.start<body>(stack, stack_bytes_);
+      if (i % kWarpSize == 0) warps_.push_back({&threads_[i]});
+      warps_.back().ready |= 1U << (i % kWarpSize);
+      next_thread(context, run_.shape.block);
+    }
+  }
+
+  Progress advance() override {
+    for (bool moved = false;; moved = true) {
+      LaneSet spinning = 0;
+      LaneSet at_barrier = 0;
+      for (Warp& warp : warps_) {
+        const LaneSet before = warp.spinning;
+        run_warp(warp);
+        moved |= warp.spinning != before;
+        spinning |= warp.spinning;
+        at_barrier |= warp.at_barrier;
+      }
+      if (spinning) return moved ? Progress::some : Progress::none;
+      if (!at_barrier || run_.aborted) return Progress::finished;
+      for (Warp& warp : warps_) {
+        for_each_lane(warp.at_barrier, [&](unsigned lane) { warp.lanes[lane].result = votes_; });
+        warp.ready = std::exchange(warp.at_barrier, 0);
+      }
+      votes_ = 0;
+    }
+  }
+
+ private:
+  static void body();
+
+  void run_warp(Warp& warp) {
+    Context*& current = running.context;
+    warp.ready |= std::exchange(warp.spinning, 0);
+    while (warp.ready) {
+      for_each_lane(std::exchange(warp.ready, 0), [&](unsigned lane) {
+        Thread& thread = warp.lanes[lane];
+        current = &thread.context;
+        thread.fiber.toggle();
+        if (thread.stop == Stop::end) return;
+        if (thread.stop == Stop::barrier) votes_ += thread.value;
+        (thread.stop == Stop::barrier ? warp.at_barrier : thread.stop == Stop::spin ? warp.spinning : warp.meeting) |= 1U << lane;
+      });
+      schedule(warp);
+    }
+  }
+
+  GridRun& run_;
+  BlockMemory& memory_;
+  std::vector<Thread> threads_;
+  std::vector<Warp> warps_;
+  std::byte* stacks_;
+  std::size_t stack_bytes_;
+  std::uint32_t votes_ = 0;
+};
+
+/// Inlined, so that the frame's address tells the depth of the generated code that called.
+[[gnu::always_inline]] inline std::uint32_t stop_at(Stop stop, std::uint32_t point, std::uint32_t members = 0,
+                                                    std::uint32_t value = 0, std::uint32_t source = 0) {
+  Thread& thread = *reinterpret_cast<Thread*>(running.context);
+  const auto room = static_cast<const std::byte*>(__builtin_frame_address(0)) - thread.context.stack_limit;
+  thread.position = (static_cast<std::uint64_t>(room + (1L << 30)) << 32) | point;
+  thread.stop = stop;
+  thread.members = members;
+  thread.value = value;
+  thread.source = source;
+  thread.fiber.toggle();
+  return thread.result;
+}
+
+void ScalarBlock::body() {
+  running.run->code.scalar(running.run->arguments);
+  stop_at(Stop::end, 0);
+}
+
+}  // namespace
+
+std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory) { return std::make_unique<ScalarBlock>(run, memory); }
+
+void run_threads_in_turn(const GridRun& run, Context& context) {
+  poison_shared_memory(run, context);
+  for (std::uint64_t left = run.shape.block.count(); left > 0; --left) {
+    run.code.scalar(run.arguments);
+    next_thread(context, run.shape.block);
+  }
+}
+
+void scalar_meet(std::uint32_t point) { stop_at(Stop::meet, point); }
+void scalar_spin(std::uint32_t point) { stop_at(Stop::spin, point); }
+std::uint32_t scalar_barrier(std::uint32_t vote) { return stop_at(Stop::barrier, 0, 0, vote != 0); }
+std::uint32_t scalar_active_mask(std::uint32_t point) { return stop_at(Stop::meet, point); }
+
+std::uint32_t scalar_shuffle(std::uint32_t members, std::uint32_t value, std::uint32_t source, std::uint32_t point) {
+  return stop_at(Stop::shuffle, point, members, value, source);
+}
+
+std::uint32_t scalar_ballot(std::uint32_t members, std::uint32_t vote, std::uint32_t point) {
+  return stop_at(Stop::ballot, point, members, vote);
+}
+
+}  // namespace anywarp::cpu

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/backend.h"
+
+namespace anywarp::cuda {
+
+Backend& backend();
+
+}  // namespace anywarp::cuda

@@ -1,0 +1,119 @@
+#include "cuda/driver.h"
+
+#include "base/fail.h"
+#include "base/platform/nvidia.h"
+#include "base/platform/shared_library.h"
+
+namespace anywarp::cuda {
+namespace {
+
+std::string describe(const Driver& api, Status status) {
+  const char* text = nullptr;
+  api.error_string(status, &text);
+  return fmt::format("{} (CUDA error {})", text ? text : "unknown error", status);
+}
+
+void bind_all(const platform::SharedLibrary& library, Driver& api) {
+  library.bind(api.error_string, "cuGetErrorString");
+  library.bind(api.device_count, "cuDeviceGetCount");
+  library.bind(api.device_get, "cuDeviceGet");
+  library.bind(api.device_name, "cuDeviceGetName");
+  library.bind(api.device_memory, "cuDeviceTotalMem_v2");
+  library.bind(api.device_attribute, "cuDeviceGetAttribute");
+  library.bind(api.retain_context, "cuDevicePrimaryCtxRetain");
+  library.bind(api.push_context, "cuCtxPushCurrent_v2");
+  library.bind(api.pop_context, "cuCtxPopCurrent_v2");
+  library.bind(api.synchronize_context, "cuCtxSynchronize");
+  library.bind(api.memory_info, "cuMemGetInfo_v2");
+  library.bind(api.allocate, "cuMemAlloc_v2");
+  library.bind(api.allocate_managed, "cuMemAllocManaged");
+  library.bind(api.allocate_pinned, "cuMemHostAlloc");
+  library.bind(api.release, "cuMemFree_v2");
+  library.bind(api.release_pinned, "cuMemFreeHost");
+  library.bind(api.copy, "cuMemcpyAsync");
+  library.bind(api.fill, "cuMemsetD8Async");
+  library.bind(api.load_module, "cuModuleLoadData");
+  library.bind(api.unload_module, "cuModuleUnload");
+  library.bind(api.module_function, "cuModuleGetFunction");
+  library.bind(api.module_variable, "cuModuleGetGlobal_v2");
+  library.bind(api.function_attribute, "cuFuncGetAttribute");
+  library.bind(api.set_function_attribute, "cuFuncSetAttribute");
+  library.bind(api.launch, "cuLaunchKernel");
+  library.bind(api.launch_cooperative, "cuLaunchCooperativeKernel");
+  library.bind(api.create_stream, "cuStreamCreate");
+  library.bind(api.destroy_stream, "cuStreamDestroy_v2");
+  library.bind(api.synchronize_stream, "cuStreamSynchronize");
+  library.bind(api.wait_for_event, "cuStreamWaitEvent");
+  library.bind(api.create_event, "cuEventCreate");
+  library.bind(api.destroy_event, "cuEventDestroy_v2");
+  library.bind(api.record_event, "cuEventRecord");
+  library.bind(api.query_event, "cuEventQuery");
+  library.bind(api.synchronize_event, "cuEventSynchronize");
+  library.bind(api.event_milliseconds, "cuEventElapsedTime");
+}
+
+platform::SharedLibrary open_library() {
+  try {
+    return platform::SharedLibrary(platform::nvidia_driver_candidates());
+  } catch (const Error& error) {
+    fail(ErrorKind::unavailable, "NVIDIA's driver did not load ({})", error.what());
+  }
+}
+
+Driver load() {
+  const platform::SharedLibrary library = open_library();
+  Driver api;
+  bind_all(library, api);
+  api.path = library.path();
+  Status (*start)(unsigned) = nullptr;
+  Status (*version)(int*) = nullptr;
+  library.bind(start, "cuInit");
+  library.bind(version, "cuDriverGetVersion");
+  if (const Status status = start(0); status != kSuccess) {
+    fail(ErrorKind::unavailable, "NVIDIA's driver did not start: {}", describe(api, status));
+  }
+  version(&api.version);
+  return api;
+}
+
+ErrorKind kind_of(Status status) {
+  switch (status) {
+    case 1:
+    case 400:
+      return ErrorKind::invalid_argument;
+    case 2:
+      return ErrorKind::out_of_memory;
+    case 700:
+    case 716:
+    case 717:
+      return ErrorKind::illegal_address;
+    case 701:
+    case 720:
+      return ErrorKind::launch_limit;
+    case 710:
+      return ErrorKind::assertion;
+    case 714:
+      return ErrorKind::stack_overflow;
+    case 715:
+    case 718:
+    case 719:
+      return ErrorKind::trap;
+    default:
+      return ErrorKind::system;
+  }
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver& api = *new Driver(load());
+  return api;
+}
+
+void check(Status status, std::string_view operation) {
+  if (status != kSuccess) fail(kind_of(status), "{}: {}", operation, describe(driver(), status));
+}
+
+std::string format_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+}  // namespace anywarp::cuda

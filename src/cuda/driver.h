@@ -1,0 +1,105 @@
+/// NVIDIA's driver API, loaded at run time, so that building needs no toolkit. Only what we call is declared.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace anywarp::cuda {
+
+using Status = int;
+using Address = unsigned long long;
+using ContextHandle = struct OpaqueContext*;
+using ModuleHandle = struct OpaqueModule*;
+using FunctionHandle = struct OpaqueFunction*;
+using StreamHandle = struct OpaqueStream*;
+using EventHandle = struct OpaqueEvent*;
+
+constexpr Status kSuccess = 0, kNotFound = 500, kNotReady = 600;
+
+enum class DeviceAttribute : int {  // NOLINT(performance-enum-size): the driver takes an int
+  max_threads_per_block = 1,
+  max_block_x = 2,
+  max_block_y = 3,
+  max_block_z = 4,
+  max_grid_x = 5,
+  max_grid_y = 6,
+  max_grid_z = 7,
+  shared_per_block = 8,
+  constant_bytes = 9,
+  warp_size = 10,
+  multiprocessors = 16,
+  compute_major = 75,
+  compute_minor = 76,
+  shared_per_block_opt_in = 97,
+};
+
+enum class FunctionAttribute : int { static_shared = 1, max_dynamic_shared = 8 };  // NOLINT(performance-enum-size)
+
+struct Driver {
+  std::string path;
+  int version = 0;  ///< The newest CUDA that it supports: 13000 for 13.0.
+
+  Status (*error_string)(Status, const char**) = nullptr;
+  Status (*device_count)(int*) = nullptr;
+  Status (*device_get)(int*, int) = nullptr;
+  Status (*device_name)(char*, int, int) = nullptr;
+  Status (*device_memory)(std::size_t*, int) = nullptr;
+  Status (*device_attribute)(int*, DeviceAttribute, int) = nullptr;
+  Status (*retain_context)(ContextHandle*, int) = nullptr;
+  Status (*push_context)(ContextHandle) = nullptr;
+  Status (*pop_context)(ContextHandle*) = nullptr;
+  Status (*synchronize_context)() = nullptr;
+  Status (*memory_info)(std::size_t*, std::size_t*) = nullptr;
+  Status (*allocate)(Address*, std::size_t) = nullptr;
+  Status (*allocate_managed)(Address*, std::size_t, unsigned) = nullptr;
+  Status (*allocate_pinned)(Address*, std::size_t, unsigned) = nullptr;
+  Status (*release)(Address) = nullptr;
+  Status (*release_pinned)(Address) = nullptr;
+  Status (*copy)(Address, Address, std::size_t, StreamHandle) = nullptr;
+  Status (*fill)(Address, std::uint8_t, std::size_t, StreamHandle) = nullptr;
+  Status (*load_module)(ModuleHandle*, const void*) = nullptr;
+  Status (*unload_module)(ModuleHandle) = nullptr;
+  Status (*module_function)(FunctionHandle*, ModuleHandle, const char*) = nullptr;
+  Status (*module_variable)(Address*, std::size_t*, ModuleHandle, const char*) = nullptr;
+  Status (*function_attribute)(int*, FunctionAttribute, FunctionHandle) = nullptr;
+  Status (*set_function_attribute)(FunctionHandle, FunctionAttribute, int) = nullptr;
+  Status (*launch)(FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle,
+                   void**, void**) = nullptr;
+  Status (*launch_cooperative)(FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                               StreamHandle, void**) = nullptr;
+  Status (*create_stream)(StreamHandle*, unsigned) = nullptr;
+  Status (*destroy_stream)(StreamHandle) = nullptr;
+  Status (*synchronize_stream)(StreamHandle) = nullptr;
+  Status (*wait_for_event)(StreamHandle, EventHandle, unsigned) = nullptr;
+  Status (*create_event)(EventHandle*, unsigned) = nullptr;
+  Status (*destroy_event)(EventHandle) = nullptr;
+  Status (*record_event)(EventHandle, StreamHandle) = nullptr;
+  Status (*query_event)(EventHandle) = nullptr;
+  Status (*synchronize_event)(EventHandle) = nullptr;
+  Status (*event_milliseconds)(float*, EventHandle, EventHandle) = nullptr;
+};
+
+/// Loads and starts the driver. Throws `unavailable` with the reason.
+const Driver& driver();
+
+/// Throws the matching kind of error unless `status` is success.
+void check(Status status, std::string_view operation);
+
+/// Makes a context the calling thread's for a scope, and then gives back the one that other libraries had set.
+class CurrentContext {
+ public:
+  explicit CurrentContext(ContextHandle context) { driver().push_context(context); }
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+  ~CurrentContext() {
+    ContextHandle popped = nullptr;
+    driver().pop_context(&popped);
+  }
+};
+
+/// "13.0" for 13000.
+std::string format_version(int version);
+
+}  // namespace anywarp::cuda

@@ -1,0 +1,26 @@
+/// Compiles device code for a GPU with NVRTC, loaded at run time.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "anywarp/device.h"
+
+namespace anywarp::cuda {
+
+struct CompiledModule {
+  std::string image;  ///< Native code for the GPU, or PTX if the GPU is newer than NVRTC.
+  std::map<std::string, std::vector<std::size_t>> parameter_sizes;  ///< By kernel symbol.
+  std::map<std::string, std::string> instantiated;                  ///< Symbols by `CompileOptions::names`.
+};
+
+/// `architecture` is 90 for compute capability 9.0. Goes through the disk cache. Throws `compile` or `unavailable`.
+CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions& options, int architecture);
+
+/// The version and path of the NVRTC in use. Throws `unavailable`.
+std::string describe_nvrtc();
+
+}  // namespace anywarp::cuda

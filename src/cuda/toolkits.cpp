@@ -1,0 +1,42 @@
+#include "cuda/toolkits.h"
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/installation.h"
+#include "base/platform/nvidia.h"
+#include "base/platform/process.h"
+#include "base/settings.h"
+
+namespace anywarp::cuda {
+
+std::vector<Path> toolkit_folders() {
+  std::vector<Path> folders;
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const auto folder = setting(name)) folders.emplace_back(*folder);
+  }
+  std::error_code ignored;
+  for (const Path& nvcc : platform::find_programs("nvcc")) {
+    folders.push_back(nvcc.parent_path().parent_path());
+    folders.push_back(std::filesystem::canonical(nvcc, ignored).parent_path().parent_path());
+  }
+  // Installed from a wheel, we are in site-packages/anywarp/lib, beside NVIDIA's.
+  const Path wheels = installation::library_folder().parent_path().parent_path() / "nvidia";
+  folders.insert(folders.end(), {wheels / "cu13", wheels / "cuda_nvrtc", wheels / "cuda_runtime"});
+  for (Path& folder : platform::usual_toolkit_folders()) folders.push_back(std::move(folder));
+
+  std::vector<Path> existing;
+  for (const Path& folder : folders) {
+    const auto same = [&](const Path& other) { return std::filesystem::equivalent(folder, other, ignored); };
+    if (std::filesystem::is_directory(folder, ignored) && std::ranges::none_of(existing, same)) existing.push_back(folder);
+  }
+  return existing;
+}
+
+std::string toolkit_remedy(int driver_version) {
+  if (driver_version >= 13000) return "pip install 'cuda-toolkit[nvcc,cudart,cccl,nvrtc,crt,nvvm]==13.*'";
+  // NVIDIA's CUDA 12 wheels hold no nvcc.
+  return "conda install -c conda-forge cuda-nvcc cuda-nvrtc 'cuda-version=12'";
+}
+
+}  // namespace anywarp::cuda

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "cudart/status.h"
+
+namespace anywarp::cudart {
+
+/// The objects behind one kind of handle. A handle is a number that is never used twice, so a stale one is an error.
+template <typename Handle, typename Object>
+class Handles {
+ public:
+  /// Never destroyed: programs free things from static destructors.
+  static Handles& all() {
+    static Handles& handles = *new Handles;
+    return handles;
+  }
+
+  Handle add(std::shared_ptr<Object> object) {
+    const std::scoped_lock lock(mutex_);
+    const auto handle = reinterpret_cast<Handle>(next_ += 16);
+    objects_[handle] = std::move(object);
+    return handle;
+  }
+
+  std::shared_ptr<Object> get(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = objects_.find(handle);
+    require(found != objects_.end(), code, "the handle was never created, or has been destroyed");
+    return found->second;
+  }
+
+  void remove(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
+    const std::shared_ptr<Object> last_owner = get(handle, code);
+    const std::scoped_lock lock(mutex_);
+    objects_.erase(handle);
+  }
+
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    objects_.clear();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Handle, std::shared_ptr<Object>> objects_;
+  std::uintptr_t next_ = 0x1000;
+};
+
+}  // namespace anywarp::cudart

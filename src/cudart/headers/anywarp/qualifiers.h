@@ -1,0 +1,33 @@
+/* CUDA's qualifiers. Outside CUDA source they mean nothing, so that shared headers compile as plain C and C++. */
+#pragma once
+
+#ifdef __CUDA__
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+/* The runtime finds managed variables by their section, and gives both sides the host's copy. */
+#define __managed__ __attribute__((device, section("anywarp_managed")))
+#define __grid_constant__ __attribute__((grid_constant))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#else
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#endif
+
+#define __maxnreg__(count)
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define CUDARTAPI
+#define CUDART_CB
+
+#define ANYWARP_DEVICE __device__ inline
+#define ANYWARP_BOTH __host__ __device__ inline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "anywarp/small_float.h"
+
+struct __align__(2) __nv_bfloat16_raw {
+  unsigned short x;
+};
+
+#define AW_SMALL __nv_bfloat16
+#define AW_SMALL2 __nv_bfloat162
+#define AW_SMALL_RAW __nv_bfloat16_raw
+#define AW_SMALL_MANTISSA 7
+#define AW_SMALL_NAME(before, after) before##bfloat16##after
+#define AW_SMALL2_NAME(before, after) before##bfloat162##after
+#include "anywarp/small_float_api.h"
+
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+
+ANYWARP_BOTH __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 x) { return {x, x}; }

@@ -1,0 +1,4 @@
+/* Programs include this for their editors. All that it declares comes with every CUDA source file. */
+#pragma once
+
+#include "driver_types.h"

@@ -1,0 +1,76 @@
+/// CUDA's streams over the CPU device's queues: the default stream's ordering, events, and capture into graphs.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cpu/runtime/queue.h"
+#include "cudart/handles.h"
+
+namespace anywarp::cudart {
+
+/// Captured work. The order of capture respects every dependency, so a launch replays it in that order.
+struct Graph {
+  std::vector<cpu::Task> tasks;
+};
+
+class Stream;
+struct Capture;
+
+/// How much of each capturing stream's work a point in a capture comes after.
+using CapturePoint = std::map<const Stream*, std::size_t>;
+
+struct Event {
+  unsigned flags = 0;
+  std::optional<cpu::Queue::Stamp> stamp;
+  std::shared_ptr<Capture> capture;  ///< Set instead of `stamp` if it was last recorded in a capture.
+  CapturePoint point;
+};
+
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  static std::shared_ptr<Stream> create(unsigned flags, int priority);
+  /// Any handle, the default streams' included.
+  static std::shared_ptr<Stream> from(cudaStream_t handle);
+
+  Stream(unsigned flags, int priority);
+
+  const unsigned flags;
+  const int priority;
+
+  void submit(cpu::Task task);
+  void record(Event& event);
+  void wait_for(const Event& event);
+  [[nodiscard]] bool busy();
+  /// Throws a kernel's fault.
+  void synchronize();
+
+  void begin_capture();
+  Graph end_capture();
+  [[nodiscard]] cudaStreamCaptureStatus capture_status() const;
+
+ private:
+  /// What the next work here comes after, in other streams: the legacy stream and the blocking ones wait for each other.
+  std::vector<cpu::Queue::Mark> implicit_dependencies();
+  std::vector<cpu::Queue::Mark> outstanding();
+  void check_capture() const;
+
+  std::shared_ptr<cpu::Queue> queue_;
+  std::shared_ptr<Capture> capture_;
+  CapturePoint point_;
+};
+
+/// The last record of an event, which is safe to read while other threads record it.
+Event snapshot(cudaEvent_t handle);
+
+void synchronize_device();
+void use_per_thread_streams();
+
+using StreamHandles = Handles<cudaStream_t, Stream>;
+using EventHandles = Handles<cudaEvent_t, Event>;
+using GraphHandles = Handles<cudaGraph_t, Graph>;
+using RunnableGraphHandles = Handles<cudaGraphExec_t, Graph>;
+
+}  // namespace anywarp::cudart

@@ -1,0 +1,51 @@
+#include "device/launch_limits.h"
+
+#include <array>
+
+#include "base/fail.h"
+
+namespace anywarp {
+namespace {
+
+std::string describe(Dim3 size) {
+  return size.y == 1 && size.z == 1 ? std::to_string(size.x) : fmt::format("({},{},{})", size.x, size.y, size.z);
+}
+
+std::string extent_problem(std::string_view what, Dim3 size, Dim3 limit) {
+  const std::array sizes{size.x, size.y, size.z};
+  const std::array limits{limit.x, limit.y, limit.z};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (sizes[axis] == 0 || sizes[axis] > limits[axis]) {
+      return fmt::format("{}.{} is {}, and must be from 1 to {}", what, "xyz"[axis], sizes[axis], limits[axis]);
+    }
+  }
+  return {};
+}
+
+std::string launch_problem(const DeviceInfo& device, const Kernel& kernel, const LaunchShape& shape) {
+  if (auto problem = extent_problem("gridDim", shape.grid, device.max_grid); !problem.empty()) return problem;
+  if (auto problem = extent_problem("blockDim", shape.block, device.max_block); !problem.empty()) return problem;
+  if (shape.block.count() > device.max_threads_per_block) {
+    return fmt::format("a block has {} threads, and the limit is {}", shape.block.count(), device.max_threads_per_block);
+  }
+  const std::size_t limit = device.max_shared_bytes_per_block;
+  if (shape.shared_bytes > limit || shape.shared_bytes + kernel.static_shared_bytes() > limit) {
+    return fmt::format("a block has {} static and {} dynamic bytes of shared memory, and the limit is {}",
+                       kernel.static_shared_bytes(), shape.shared_bytes, limit);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string describe_launch(std::string_view kernel, const LaunchShape& shape) {
+  return fmt::format("{}<<<{}, {}>>>", kernel, describe(shape.grid), describe(shape.block));
+}
+
+void check_launch_limits(const DeviceInfo& device, const Kernel& kernel, const LaunchShape& shape) {
+  if (const std::string problem = launch_problem(device, kernel, shape); !problem.empty()) {
+    fail(ErrorKind::launch_limit, "{} did not start: {}", describe_launch(kernel.name(), shape), problem);
+  }
+}
+
+}  // namespace anywarp

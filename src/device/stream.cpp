@@ -1,0 +1,75 @@
+// The checks that every back end's streams share.
+#include "anywarp/device.h"
+#include "base/fail.h"
+#include "device/launch_limits.h"
+
+namespace anywarp {
+namespace {
+
+void check_range(std::string_view operation, const Memory& memory, std::size_t bytes) {
+  if (!memory.buffer) fail(ErrorKind::invalid_argument, "{}: the memory has no buffer", operation);
+  const std::size_t size = memory.buffer->size();
+  if (memory.offset > size || bytes > size - memory.offset) {
+    fail(ErrorKind::invalid_argument, "{}: {} bytes at offset {} do not fit in a buffer of {} bytes", operation, bytes,
+         memory.offset, size);
+  }
+}
+
+}  // namespace
+
+std::span<std::byte> Buffer::host_view() const {
+  if (kind_ == MemoryKind::device) {
+    fail(ErrorKind::invalid_argument, "host_view: the host cannot reach device memory; use Stream::download");
+  }
+  return {reinterpret_cast<std::byte*>(address_), size_};
+}
+
+std::vector<std::byte> Argument::bytes() const {
+  const Memory* place = memory();
+  if (!place) return std::get<1>(value_);
+  return std::get<1>(Argument(place->buffer ? place->buffer->address() + place->offset : 0).value_);
+}
+
+void Stream::upload(const Memory& to, std::span<const std::byte> from) {
+  check_range("upload", to, from.size());
+  if (!from.empty()) do_upload(to, from);
+}
+
+void Stream::download(std::span<std::byte> to, const Memory& from) {
+  check_range("download", from, to.size());
+  if (!to.empty()) do_download(to, from);
+}
+
+void Stream::copy(const Memory& to, const Memory& from, std::size_t bytes) {
+  check_range("copy", to, bytes);
+  check_range("copy", from, bytes);
+  if (to.buffer == from.buffer && to.offset < from.offset + bytes && from.offset < to.offset + bytes) {
+    fail(ErrorKind::invalid_argument, "copy: {} bytes at offsets {} and {} overlap", bytes, from.offset, to.offset);
+  }
+  if (bytes > 0) do_copy(to, from, bytes);
+}
+
+void Stream::fill(const Memory& to, std::uint8_t value, std::size_t bytes) {
+  check_range("fill", to, bytes);
+  if (bytes > 0) do_fill(to, value, bytes);
+}
+
+void Stream::launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
+                    const std::vector<Argument>& arguments) {
+  if (!kernel) fail(ErrorKind::invalid_argument, "launch: the kernel is null");
+  check_launch_limits(device_info(), *kernel, shape);
+  const std::vector<std::size_t> sizes = kernel->parameter_sizes();
+  if (arguments.size() != sizes.size()) {
+    fail(ErrorKind::invalid_argument, "{}: takes {} arguments, and got {}", kernel->name(), sizes.size(),
+         arguments.size());
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (const std::size_t size = arguments[i].bytes().size(); size != sizes[i]) {
+      fail(ErrorKind::invalid_argument, "{}: argument {} takes {} bytes, and got {}", kernel->name(), i + 1, sizes[i],
+           size);
+    }
+  }
+  do_launch(kernel, shape, arguments);
+}
+
+}  // namespace anywarp

@@ -1,0 +1,180 @@
+#include "program/build.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <system_error>
+
+#include "base/cache.h"
+#include "base/fail.h"
+#include "base/hash.h"
+#include "base/installation.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+namespace anywarp {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string without_root(const std::string& text, const CompileFlags& flags) {
+  return flags.source_root.empty() ? text : replace_all(text, (flags.source_root / "").string(), "");
+}
+
+void show(const std::string& warnings) { std::fputs(warnings.c_str(), stderr); }
+
+/// A header would be found elsewhere if a file of its name appeared in another folder that is searched.
+void watch_for_shadows(Dependencies& dependencies, const Input& source, const CompileFlags& flags) {
+  std::vector<Path> folders(flags.include_folders.begin(), flags.include_folders.end());
+  folders.push_back(source.path.has_parent_path() ? source.path.parent_path() : ".");
+  const auto files = dependencies.states();
+  for (const Path& folder : folders) {
+    const std::string prefix = (folder / "").string();
+    for (const auto& [file, state] : files) {
+      if (!file.starts_with(prefix)) continue;
+      for (const Path& other : folders) {
+        if (const Path twin = other / file.substr(prefix.size()); !is_file(twin)) dependencies.add_stamp(twin);
+      }
+    }
+  }
+}
+
+/// Every file in the given folders that `-l` could mean.
+void watch_libraries(Dependencies& dependencies, const LinkFlags& flags) {
+  std::vector<std::string> folders = flags.library_folders;
+  for (std::string& folder : split(setting("LIBRARY_PATH").value_or(""), ":")) folders.push_back(std::move(folder));
+  for (const std::string& library : flags.libraries) {
+    for (const Path folder : folders) {
+      if (library.starts_with(':')) dependencies.add_stamp(folder / library.substr(1));
+      for (const char* ending : {".so", ".a"}) dependencies.add_stamp(folder / ("lib" + library + ending));
+    }
+  }
+}
+
+std::string source_key(const Toolchain& toolchain, const Input& source, const CompileFlags& flags) {
+  std::vector<std::string> parts{installation::identity(),
+                                 toolchain.identity(),
+                                 flags.fingerprint(),
+                                 without_root(fs::absolute(source.path), flags),
+                                 without_root(source.path, flags),
+                                 std::to_string(static_cast<int>(source.language)),
+                                 digest(platform::MappedFile(source.path).bytes())};
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    parts.push_back(setting(name).value_or(""));
+  }
+  return digest_all(parts);
+}
+
+StepResult make_object(Toolchain& toolchain, const Input& source, const CompileFlags& flags, const Path& object) {
+  Cache& cache = Cache::shared();
+  const std::string key = source_key(toolchain, source, flags);
+  if (const auto entry = cache.find(key, flags.source_root)) {
+    write_file(object, {entry->payload});
+    return {entry->dependencies, std::string(entry->notes)};
+  }
+  log_step("compiling " + without_root(source.path, flags));
+  StepResult result = toolchain.compile(source, flags, object);
+  result.warnings = without_root(result.warnings, flags);
+  watch_for_shadows(result.dependencies, source, flags);
+  cache.store(key, read_file(object), result.warnings, result.dependencies, flags.source_root);
+  return result;
+}
+
+/// Adds to `total` as it goes, so that the warnings of earlier files outlive a failure.
+void make_program(Toolchain& toolchain, const BuildOptions& options, const Path& output, StepResult& total) {
+  const TemporaryFolder folder;
+  std::vector<Path> objects;
+  const auto add = [&](const Input& input, const CompileFlags& flags) {
+    if (input.language == Language::object) {
+      objects.push_back(input.path);
+      return;
+    }
+    objects.push_back(folder.path() / fmt::format("{}-{}.o", objects.size(), input.path.stem().string()));
+    const StepResult step = make_object(toolchain, input, flags, objects.back());
+    total.dependencies.merge(step.dependencies);
+    total.warnings += step.warnings;
+  };
+  for (const Input& input : options.inputs) add(input, options.compile);
+  if (const auto support = toolchain.support_source()) {
+    CompileFlags plain;
+    plain.gpu_flags = options.compile.gpu_flags;  // They may choose the host compiler.
+    add(*support, plain);
+  }
+  watch_libraries(total.dependencies, options.link);
+  log_step("linking");
+  try {
+    total.warnings += toolchain.link(objects, options, output);
+  } catch (const Error& error) {
+    throw Error(error.kind(), replace_all(error.what(), (folder.path() / "").string(), ""));
+  }
+}
+
+}  // namespace
+
+void check_output_path(const Path& output, const BuildOptions& options) {
+  constexpr std::array source_endings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
+  std::error_code ignored;
+  const auto is_output = [&](const Input& input) { return fs::equivalent(input.path, output, ignored); };
+  if (std::ranges::any_of(options.inputs, is_output) ||
+      (is_file(output) && std::ranges::find(source_endings, output.extension()) != source_endings.end())) {
+    fail(ErrorKind::invalid_argument, "-o {} would overwrite a source or input file", output.string());
+  }
+  if (fs::is_directory(output, ignored)) fail(ErrorKind::invalid_argument, "-o {} is a folder", output.string());
+}
+
+void build_outputs(Toolchain& toolchain, const BuildOptions& options) {
+  if (!options.compile_only) {
+    const Path output = options.output.empty() ? "a.out" : options.output;
+    check_output_path(output, options);
+    StepResult result;
+    try {
+      make_program(toolchain, options, output, result);
+    } catch (const Error& error) {
+      throw Error(error.kind(), result.warnings + error.what());
+    }
+    show(result.warnings);
+    return;
+  }
+  if (!options.output.empty() && options.inputs.size() > 1) {
+    fail(ErrorKind::invalid_argument, "-c with -o takes one input, and got {}", options.inputs.size());
+  }
+  for (const Input& input : options.inputs) {
+    if (input.language == Language::object) {
+      fail(ErrorKind::invalid_argument, "-c takes source files, and {} is none", input.path.string());
+    }
+    const Path output = options.output.empty() ? input.path.filename().replace_extension(".o") : options.output;
+    check_output_path(output, options);
+    show(make_object(toolchain, input, options.compile, output).warnings);
+  }
+}
+
+Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch) {
+  const Path& root = options.compile.source_root;
+  std::vector<std::string> parts{digest_all(options.link.libraries), digest_all(options.link.library_folders),
+                                 digest_all(options.link.linker_flags), setting("LIBRARY_PATH").value_or("")};
+  for (const Input& input : options.inputs) parts.push_back(source_key(toolchain, input, options.compile));
+  const std::string key = digest_all(parts);
+  Cache& cache = Cache::shared();
+  if (const auto entry = cache.find(key, root); entry && platform::is_executable(entry->path)) {
+    show(std::string(entry->notes));
+    return entry->path;
+  }
+  const Path program = scratch / "program";
+  StepResult result;
+  try {
+    try {
+      make_program(toolchain, options, program, result);
+    } catch (const NeedsRelocatableCode&) {
+      options.compile.relocatable = true;
+      result = {};
+      make_program(toolchain, options, program, result);
+    }
+  } catch (const Error& error) {
+    throw Error(error.kind(), result.warnings + without_root(error.what(), options.compile));
+  }
+  show(result.warnings);
+  const auto stored = cache.store(key, read_file(program), result.warnings, result.dependencies, root);
+  return stored && platform::is_executable(*stored) ? *stored : program;
+}
+
+}  // namespace anywarp

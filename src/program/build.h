@@ -1,0 +1,21 @@
+/// Builds whole programs through the disk cache. Warnings go to standard error, also when nothing had to be compiled.
+#pragma once
+
+#include <optional>
+
+#include "program/options.h"
+#include "program/toolchain.h"
+
+namespace anywarp {
+
+/// Does what nvcc would: writes objects with `-c`, and otherwise a program.
+void build_outputs(Toolchain& toolchain, const BuildOptions& options);
+
+/// Builds a program to run, as relocatable code if it turns out to need that, and returns where it is:
+/// in the cache, or, if that cannot hold or run it, in `scratch`.
+Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch);
+
+/// Throws `invalid_argument` unless `output` can be written without harming a source file.
+void check_output_path(const Path& output, const BuildOptions& options);
+
+}  // namespace anywarp
