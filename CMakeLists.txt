@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 option(ANYWARP_CPU "Build the CPU back end, which needs LLVM 22" ON)
-option(ANYWARP_TESTS "Build the C++ tests and the benchmarks" OFF)
+option(ANYWARP_TESTS "Build the C++ tests" OFF)
+option(ANYWARP_BENCHMARKS "Build the benchmarks, which need OpenCL" OFF)
 option(ANYWARP_WARNINGS_AS_ERRORS "Fail on a compiler's warning" OFF)
 include(cmake/Dependencies.cmake)
 
@@ -87,8 +88,11 @@ if(ANYWARP_CPU)
   endif()
 endif()
 
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_STAGE}/tests")
 if(ANYWARP_TESTS)
-  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_STAGE}/tests")
   add_subdirectory(tests)
+endif()
+if(ANYWARP_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
 anywarp_finish_stage()

@@ -16,14 +16,14 @@ declare -A debian=(
          libzstd-dev zlib1g-dev"
   [test]="libgtest-dev"
   [lint]="clang-format-22 clang-tidy-22"
-  [bench]="pocl-opencl-icd ocl-icd-libopencl1"
+  [bench]="pocl-opencl-icd ocl-icd-opencl-dev"
 )
 declare -A conda=(
   [core]="gxx_linux-64 fmt nlohmann_json xxhash ccache"
   [cpu]="clangdev=22.1 llvmdev=22.1 lld=22.1 llvm-openmp sleef libboost-devel zstd zlib"
   [test]="gtest"
   [lint]="clang-format=22.1 clang-tools=22.1"
-  [bench]="pocl"
+  [bench]="pocl ocl-icd clhpp"
 )
 
 say() { echo "anywarp: $*" >&2; }

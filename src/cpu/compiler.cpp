@@ -66,7 +66,8 @@ void describe_registers(Function& function, std::optional<Dim3> block) {
 /// What both engines start from. Nothing before the fusing depends on the engine, and nothing after it changes a
 /// rounding. There is no jump threading, which would copy the places where lanes reconverge.
 void optimize(llvm::Module& module, std::optional<Dim3> block) {
-  run_passes(module, "function(early-cse,simplifycfg)");
+  // Equal products are not merged yet, as one of them may be marked not to be fused.
+  run_passes(module, "function(instsimplify,simplifycfg)");
   for_each_body(module, simplify_maths_calls);
   for_each_body(module, fuse_multiply_adds);
   finish_step(module, "fuse");

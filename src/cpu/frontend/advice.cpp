@@ -3,6 +3,8 @@
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticSema.h>
 
+#include <algorithm>
+#include <array>
 #include <regex>
 
 namespace anywarp::cpu {
@@ -28,15 +30,21 @@ std::string about_missing_name(const std::string& name) {
 }
 
 std::string about_missing_header(const std::string& name) {
-  static const std::regex nvidia_header(R"((thrust|cub|cuda|nvtx3|cooperative_groups)/.*|(cu(da|blas|rand|fft|sparse|solver|dnn)|mma|nv|nccl|npp).*\.h)");
   if (name == "iostream" || name == "cmath" || name == "assert.h" || name == "new") {
     return "the system's C++ headers are missing; `anywarp doctor` says how to install them";
   }
-  if (!std::regex_match(name, nvidia_header)) return {};
+  if (!is_toolkit_header(name)) return {};
   return "the CPU device does not support <" + name + ">; docs/cuda-support.md lists what it does";
 }
 
 }  // namespace
+
+bool is_toolkit_header(std::string_view name) {
+  constexpr auto starts = std::to_array<std::string_view>(
+      {"thrust/", "cub/", "cuda", "crt/", "nvtx3/", "cooperative_groups/", "cublas", "curand", "cufft", "cusparse", "cusolver",
+       "cudnn", "mma.h", "nvrtc", "nvToolsExt", "nvml", "nccl", "npp", "sm_", "texture_", "surface_", "channel_descriptor.h"});
+  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
 
 std::string advice_for(unsigned diagnostic, std::string_view headline) {
   namespace id = clang::diag;

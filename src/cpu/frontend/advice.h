@@ -9,4 +9,7 @@ namespace anywarp::cpu {
 /// Empty for all others.
 std::string advice_for(unsigned diagnostic, std::string_view headline);
 
+/// Whether `name`, as it stands in an #include, is one of the CUDA toolkit's headers.
+bool is_toolkit_header(std::string_view name);
+
 }  // namespace anywarp::cpu

@@ -107,7 +107,7 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const std::vector<std
 std::vector<std::string> system_folders(const clang::HeaderSearchOptions& search) {
   std::vector<std::string> folders;
   for (const auto& entry : search.UserEntries) {
-    if (entry.Group != clang::frontend::Angled && entry.Group != clang::frontend::Quoted) folders.push_back(entry.Path + "/");
+    if (entry.Group != clang::frontend::Angled && entry.Group != clang::frontend::Quoted) folders.push_back(Path(entry.Path) / "");
   }
   return folders;
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "cpu/frontend/advice.h"
 #include "cpu/frontend/source_text.h"
 
 namespace anywarp::cpu {
@@ -32,7 +33,17 @@ vfs::Status made_up_status(const std::string& path, std::size_t size) {
 }  // namespace
 
 SourceFiles::SourceFiles(std::vector<std::string> system_folders, bool is_cuda)
-    : ProxyFileSystem(vfs::getRealFileSystem()), system_folders_(std::move(system_folders)), is_cuda_(is_cuda) {}
+    : ProxyFileSystem(vfs::getRealFileSystem()), system_folders_(std::move(system_folders)), is_cuda_(is_cuda) {
+  for (const std::string& folder : system_folders_) {
+    if (holds_toolkit(folder)) toolkit_folders_.push_back(folder);
+  }
+}
+
+bool holds_toolkit(const Path& folder) { return is_file(folder / "cuda_runtime_api.h") && !is_file(folder / "anywarp/prelude.cuh"); }
+
+bool SourceFiles::is_hidden(const std::string& path) const {
+  return any_of(toolkit_folders_, [&](const std::string& folder) { return path.starts_with(folder) && is_toolkit_header(path.substr(folder.size())); });
+}
 
 void SourceFiles::provide(const std::string& path, std::string_view source) {
   std::string text = mend_nvcc_spellings(source);
@@ -58,6 +69,7 @@ const SourceFiles::Held* SourceFiles::find(const std::string& path) {
 
 ErrorOr<vfs::Status> SourceFiles::status(const Twine& path) {
   const std::string name = path.str();
+  if (is_hidden(name)) return std::make_error_code(std::errc::no_such_file_or_directory);
   if (const Held* held = find(name)) return held->status;
   ErrorOr<vfs::Status> real = getUnderlyingFS().status(name);
   const auto next = held_.lower_bound(name + "/");
@@ -67,6 +79,7 @@ ErrorOr<vfs::Status> SourceFiles::status(const Twine& path) {
 
 ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine& path) {
   const std::string name = path.str();
+  if (is_hidden(name)) return std::make_error_code(std::errc::no_such_file_or_directory);
   if (const Held* held = find(name)) return std::make_unique<HeldFile>(held->status, held->binary.empty() ? held->text : held->binary);
   auto file = getUnderlyingFS().openFileForRead(name);
   if (file) dependencies_.add_stamp(name);

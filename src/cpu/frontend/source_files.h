@@ -12,7 +12,7 @@
 namespace anywarp::cpu {
 
 /// The files as clang sees them: the disk's, with users' CUDA source mended, and some that exist only in memory.
-/// Remembers what was read.
+/// A toolkit's headers do not work with ours, so they are hidden. Remembers what was read.
 class SourceFiles final : public llvm::vfs::ProxyFileSystem {
  public:
   SourceFiles(std::vector<std::string> system_folders, bool is_cuda);
@@ -36,10 +36,15 @@ class SourceFiles final : public llvm::vfs::ProxyFileSystem {
   /// Reads a user's file on first sight. Null for the system's files and for what is no file.
   const Held* find(const std::string& path);
 
-  std::vector<std::string> system_folders_;
+  [[nodiscard]] bool is_hidden(const std::string& path) const;
+
+  std::vector<std::string> system_folders_, toolkit_folders_;
   bool is_cuda_;
   std::map<std::string, Held> held_;
   Dependencies dependencies_;
 };
+
+/// Whether NVIDIA's headers are in this include folder.
+bool holds_toolkit(const Path& folder);
 
 }  // namespace anywarp::cpu

@@ -15,6 +15,7 @@
 #include "cpu/frontend/device_image.h"
 #include "cpu/frontend/embed_image.h"
 #include "cpu/frontend/precompiled_header.h"
+#include "cpu/frontend/source_files.h"
 #include "cpu/frontend/source_text.h"
 
 LLD_HAS_DRIVER(elf)
@@ -28,9 +29,9 @@ void append(Words& words, const Words& more) { words.insert(words.end(), more.be
 
 bool is_for_linker(const std::string& flag) { return flag.starts_with("-Wl,") || flag.starts_with("-l") || flag.starts_with("-L"); }
 
-/// Makefiles name the toolkit's headers, which must not take the place of ours.
+/// Makefiles name the toolkit's include folder, which must come after ours.
 Words without_toolkits(Words folders) {
-  std::erase_if(folders, [](const std::string& folder) { return is_file(Path(folder) / "cuda_runtime_api.h") && folder != "/usr/include"; });
+  std::erase_if(folders, holds_toolkit);
   return folders;
 }
 
@@ -47,7 +48,7 @@ Words language_flags(Language language, const CompileFlags& flags) {
                         "-Wno-error=non-pod-varargs -Wno-pass-failed -std=" + flags.standard, " "));
   }
   append(words, flags.macros);
-  for (const std::string& folder : without_toolkits(flags.system_include_folders)) append(words, {"-isystem", folder});
+  for (const std::string& folder : flags.system_include_folders) append(words, {holds_toolkit(folder) ? "-idirafter" : "-isystem", folder});
   if (flags.relocatable && language == Language::cuda) append(words, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (flags.per_thread_stream) words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
   return words;
@@ -69,7 +70,7 @@ Words host_side_flags(Language language, const CompileFlags& flags) {
 /// What only this file needs.
 Words file_flags(const Input& source, const CompileFlags& flags) {
   Words words;
-  for (const std::string& folder : without_toolkits(flags.include_folders)) words.push_back("-I" + folder);
+  for (const std::string& folder : flags.include_folders) append(words, {holds_toolkit(folder) ? "-idirafter" : "-I", folder});
   for (const std::string& header : flags.pre_includes) append(words, {"-include", header});
   if (flags.hide_warnings) words.emplace_back("-w");
   if (flags.warnings_are_errors) words.emplace_back("-Werror");

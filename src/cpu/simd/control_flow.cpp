@@ -124,9 +124,11 @@ class RegionEmitter {
                                region.contains(inner->getLoopLatch()) && !(first.inner && first.inner->contains(inner->getLoopLatch()));
       const ArrayRef<Node> taken = starts_loop ? nodes.take_while([&](const Node& node) { return inner->contains(node.entry); })
                                                : nodes.take_front();
-      // The first node of a loop's body has lanes, or the loop would not be running.
+      // The first node of a region has all its lanes, and that of a loop's body has some.
       if (loop && first.entry == loop->getHeader()) {
         emit_node(first, waiting);
+      } else if (first.entry == region.getEntry() && !starts_loop) {
+        emit_node(first, waiting, warp_.mask);
       } else {
         emit_if_awaited(region, taken, waiting, starts_loop ? inner : nullptr);
       }
@@ -160,8 +162,8 @@ class RegionEmitter {
     warp_.forget_sent(*entry);
   }
 
-  void emit_node(const Node& node, const Waiting& waiting) {
-    Value* lanes = warp_.CreateLoad(warp_.mask->getType(), waiting.lookup(node.entry));
+  void emit_node(const Node& node, const Waiting& waiting, Value* lanes = nullptr) {
+    if (!lanes) lanes = warp_.CreateLoad(warp_.mask->getType(), waiting.lookup(node.entry));
     warp_.CreateStore(no_lanes(), waiting.lookup(node.entry));
     const auto pass_on = [&](const BasicBlock* to, Value* taken) {
       AllocaInst* variable = waiting.lookup(to);

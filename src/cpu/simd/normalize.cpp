@@ -133,6 +133,10 @@ void simplify_memory_accesses(Function& thread, const Geometry& geometry) {
 
 void normalize_control_flow(Function& thread) {
   run_passes(*thread.getParent(), "function(adce,lower-switch,unreachableblockelim)");
+  // A barrier that comes before a divergent branch is not part of that branch's region.
+  for (CallInst* site : all_of_kind<CallInst>(thread)) {
+    if (primitive_of(*site) == Primitive::barrier) site->getParent()->splitBasicBlock(site->getNextNode());
+  }
   BasicBlock* end = BasicBlock::Create(thread.getContext(), "end", &thread);
   for (BasicBlock& block : thread) {
     if (&block == end || !isa<ReturnInst, UnreachableInst>(block.getTerminator())) continue;

@@ -98,7 +98,7 @@ ANYWARP_BOTH AW_SMALL __aw_unit_range(AW_SMALL x) { return float(x) > 0 ? (float
 #define AW_SMALL_ARITHMETIC(name, symbol)                                     \
   AW_SMALL_BINARY(name, name##2, a symbol b)                                  \
   AW_SMALL_BINARY(name##_rn, name##2_rn, a symbol b)                          \
-  AW_SMALL_BINARY(name##_sat, name##2_sat, __aw_unit_range(a symbol b))       \
+  AW_SMALL_BINARY(name##_sat, name##2_sat, __aw_unit_range(AW_SMALL(a symbol b)))       \
   AW_SMALL_OPERATOR(AW_SMALL, symbol, name)                                      \
   AW_SMALL_OPERATOR(AW_SMALL2, symbol, name##2)
 AW_SMALL_ARITHMETIC(__hadd, +)
