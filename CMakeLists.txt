@@ -6,7 +6,9 @@ option(ANYWARP_BENCHMARKS "Build the benchmarks, which need OpenCL" OFF)
 option(ANYWARP_WARNINGS_AS_ERRORS "Fail on a compiler's warning" OFF)
 include(cmake/Dependencies.cmake)
 
-project(anywarp VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS python/anywarp/__init__.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(anywarp VERSION ${version} LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

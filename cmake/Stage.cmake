@@ -19,7 +19,7 @@ function(anywarp_stage from to)
       OUTPUT "${ANYWARP_STAGE}/${to}/${file}"
       COMMAND "${CMAKE_COMMAND}" -E copy "${from}/${file}" "${ANYWARP_STAGE}/${to}/${file}"
       DEPENDS "${from}/${file}"
-      COMMENT ""
+      COMMENT "Copying ${to}/${file}"
       VERBATIM)
     set_property(GLOBAL APPEND PROPERTY anywarp_staged "${ANYWARP_STAGE}/${to}/${file}")
   endforeach()

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs what building anywarp needs, and says so.
 #
-#   dependencies.sh install GROUP...   the groups are core, cpu, test, lint and bench
+#   dependencies.sh install GROUP...   the groups are core, cpu, test, lint, opencl and bench
+#   dependencies.sh venv FOLDER        makes a virtual environment with Python 3.11 or later
 #   dependencies.sh prefix             prints the folder of conda-forge packages, if that is what is in use
 #
 # Debian's packages are used where they include LLVM 22 and we may install them; otherwise conda-forge's, which need
@@ -16,20 +17,24 @@ declare -A debian=(
          libzstd-dev zlib1g-dev"
   [test]="libgtest-dev"
   [lint]="clang-format-22 clang-tidy-22"
+  [opencl]="ocl-icd-opencl-dev"
   [bench]="pocl-opencl-icd ocl-icd-opencl-dev"
+  [python]="python3-venv"
 )
 declare -A conda=(
   [core]="gxx_linux-64 fmt nlohmann_json xxhash ccache"
   [cpu]="clangdev=22.1 llvmdev=22.1 lld=22.1 llvm-openmp sleef libboost-devel zstd zlib"
   [test]="gtest"
   [lint]="clang-format=22.1 clang-tools=22.1"
-  [bench]="pocl ocl-icd clhpp"
+  [opencl]="ocl-icd opencl-headers"
+  [bench]="pocl ocl-icd opencl-headers"
+  [python]="python=3.12"
 )
 
 say() { echo "anywarp: $*" >&2; }
 
 uses_conda() {
-  [[ ${ANYWARP_PACKAGES:-} == conda || (${ANYWARP_PACKAGES:-} != debian && -d $prefix/conda-meta) ]]
+  [[ ${ANYWARP_PACKAGES:-} == conda || (${ANYWARP_PACKAGES:-} != debian && -e $prefix/bin/x86_64-conda-linux-gnu-c++) ]]
 }
 
 as_root() {
@@ -73,14 +78,29 @@ install_from_conda() {
   "$tool" "$action" -q -y -p "$prefix" --override-channels -c conda-forge "${missing[@]}" >&2
 }
 
+make_venv() {
+  local python
+  for python in "${PYTHON:-python3}" python3.{14,13,12,11} "$prefix/bin/python3"; do
+    "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
+    say "making $1 with $("$python" --version)"
+    "$python" -m venv "$1" && "$1/bin/python" -m pip install -q 'pip>=25.1' && return
+    rm -f "$1/pyvenv.cfg" # So that the next run starts again.
+    exit 1
+  done
+  return 1
+}
+
 case ${1:-} in
+  venv)
+    make_venv "$2" || { install_from_debian python && make_venv "$2"; } || { install_from_conda python && make_venv "$2"; }
+    ;;
   prefix) if uses_conda; then echo "$prefix"; fi ;;
   install)
     shift
     if uses_conda || ! install_from_debian "$@"; then
       [[ ${ANYWARP_PACKAGES:-} != debian ]] || { say "Debian's packages could not be installed" && exit 1; }
-      install_from_conda "$@"
+      install_from_conda core "$@"
     fi
     ;;
-  *) say "usage: dependencies.sh install GROUP... | prefix" && exit 2 ;;
+  *) say "usage: dependencies.sh install GROUP... | venv FOLDER | prefix" && exit 2 ;;
 esac

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "base/fail.h"
@@ -19,7 +20,7 @@ Builds the files, unless that is cached, runs the program and exits with its sta
 
   --device auto|cpu|cuda|cuda:N  where kernels run; ANYWARP_DEVICE sets the default
   --source-root FOLDER           name the files under FOLDER relative to it
-  --no-run                       only build; -o says where to
+  --no-run                       only build, to -o; print the device, then any NAME=VALUE that the program needs set
 
 The compiler flags are nvcc's:
 )";
@@ -42,10 +43,14 @@ std::string take_option(Words& words, const std::string& name) {
   return value;
 }
 
-/// A program uses the first GPU that it sees.
-void show_only_gpu(std::size_t index) {
-  const Words visible = split(setting("CUDA_VISIBLE_DEVICES").value_or(""), ",");
-  platform::set_environment("CUDA_VISIBLE_DEVICES", index < visible.size() ? visible[index] : std::to_string(index));
+std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
+  std::map<std::string, std::string> variables;
+  if (platform::output_is_piped()) variables[kLiveOutputVariable] = "1";
+  if (choice.index > 0) {  // A program uses the first GPU that it sees.
+    const Words visible = split(setting("CUDA_VISIBLE_DEVICES").value_or(""), ",");
+    variables["CUDA_VISIBLE_DEVICES"] = choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
+  }
+  return variables;
 }
 
 void keep_copy(const Path& program, const Path& output) {
@@ -82,14 +87,17 @@ int run(const Words& words) {
   std::optional<TemporaryFolder> scratch(std::in_place);
   const Path program = build_program(*toolchain, options, scratch->path());
   if (!options.output.empty()) keep_copy(program, options.output);
-  if (only_build) return 0;
+  if (only_build) {
+    fmt::print("{}\n", choice.open().info().id);
+    for (const auto& [name, value] : environment_for(choice)) fmt::print("{}={}\n", name, value);
+    return 0;
+  }
   const bool disposable = program.parent_path() == scratch->path();
   if (!disposable) scratch.reset();
 
   Words arguments{options.inputs.front().path.stem()};
   if (divider != words.end()) arguments.insert(arguments.end(), divider + 1, words.end());
-  if (choice.index > 0) show_only_gpu(choice.index);
-  if (platform::output_is_piped()) platform::set_environment(kLiveOutputVariable, "1");
+  for (const auto& [name, value] : environment_for(choice)) platform::set_environment(name.c_str(), value);
   platform::become(program, arguments, disposable);
 }
 

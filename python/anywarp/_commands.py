@@ -1,0 +1,32 @@
+"""The ``anywarp`` and ``anywarp-nvcc`` scripts, which hand over to the native programs in this package."""
+
+import os
+import signal
+import sys
+
+
+def program(name: str) -> str:
+    """Return the path of one of the native programs."""
+    # In an editable install this file stays among the sources, and what was built is on the search path.
+    for folder in (os.path.dirname(__file__), *(os.path.join(entry, "anywarp") for entry in sys.path)):
+        path = os.path.join(folder, "bin", name)
+        if os.path.exists(path):
+            return path
+    raise FileNotFoundError(f"this copy of anywarp has no program {name}; run `make`, or install it with pip")
+
+
+def _become(name: str) -> None:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program(name), [name, *sys.argv[1:]])
+
+
+def main() -> None:
+    """Run ``anywarp``."""
+    _become("anywarp")
+
+
+def nvcc() -> None:
+    """Run ``anywarp-nvcc``."""
+    _become("anywarp-nvcc")

@@ -1,0 +1,38 @@
+"""What a cell gets for the options that it does not give."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Profiler(Enum):
+    """NVIDIA's profilers: Nsight Compute and Nsight Systems."""
+
+    NCU = "ncu"
+    NSYS = "nsys"
+
+
+current: dict[str, str] = {"profiler": Profiler.NCU.value, "compiler_args": "", "profiler_args": "", "device": ""}
+
+
+def set_defaults(
+    profiler: Profiler | str | None = None,
+    compiler_args: str | None = None,
+    profiler_args: str | None = None,
+    *,
+    device: str | None = None,
+) -> None:
+    """Set the defaults of ``--profiler``, ``--compiler-args``, ``--profiler-args`` and ``--device``.
+
+    ``None`` leaves one as it is.
+    """
+    given = {
+        "profiler": None if profiler is None else Profiler(profiler).value,
+        "compiler_args": compiler_args,
+        "profiler_args": profiler_args,
+        "device": device,
+    }
+    for name, value in given.items():
+        if not isinstance(value, str | None):
+            raise TypeError(f"set_defaults: {name} must be one string, and got a {type(value).__name__}")
+    current.update({name: value for name, value in given.items() if value is not None})

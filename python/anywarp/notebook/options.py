@@ -1,0 +1,74 @@
+"""Reads the first line of a magic."""
+
+import argparse
+import re
+import shlex
+from typing import NoReturn
+
+from anywarp.notebook import defaults
+from anywarp.notebook.failure import CellError
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+
+
+class HelpShown(Exception):  # noqa: N818 - no error
+    """The line asked for ``--help``, so the magic has nothing more to do."""
+
+
+def split_words(text: str) -> list[str]:
+    """Split as a shell would, with no expansion."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise CellError(f"cannot read `{text}`: {str(error).lower()}") from None
+
+
+def split_compiler_flags(text: str) -> list[str]:
+    """Split like `split_words`, but leave the quotes in ``-DNAME="text"``, where they make a C string."""
+    return [part for word in _WORD.findall(text) for part in ([word] if word.startswith("-D") else split_words(word))]
+
+
+class Parser(argparse.ArgumentParser):
+    """The options of one magic. An option's value may start with a dash, as in ``-c "-O3"``."""
+
+    def __init__(self, magic: str, description: str) -> None:
+        """Start with no option but ``--help``."""
+        super().__init__(prog=magic, description=description)
+        self._long_names: dict[str, str] = {}
+
+    def add_value(self, *names: str, help: str, required: bool = False, choices: list[str] | None = None) -> None:  # noqa: A002
+        """Add an option that takes a value. Its long name comes last."""
+        self.add_argument(*names, help=help, required=required, choices=choices)
+        self._long_names.update(dict.fromkeys(names, names[-1]))
+
+    def read(self, line: str) -> argparse.Namespace:
+        """Return the options, with the defaults for those that `line` lacks."""
+        words = iter(split_words(line))
+        joined = []
+        for word in words:
+            value = next(words, None) if word in self._long_names else None
+            joined.append(word if value is None else f"{self._long_names[word]}={value}")
+        return self.parse_args(joined, argparse.Namespace(**defaults.current))
+
+    def error(self, message: str) -> NoReturn:
+        """Fail the cell."""
+        raise CellError(f"{self.prog}: {message}; `{self.prog} --help` lists the options")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:  # noqa: ARG002
+        """Leave the magic, not the kernel."""
+        raise HelpShown
+
+
+def run_parser(magic: str, description: str) -> Parser:
+    """Return a parser with the options of the magics that build and run."""
+    parser = Parser(magic, description)
+    parser.add_value("-c", "--compiler-args", help="flags, as for nvcc")
+    parser.add_value("--device", help="auto, cpu, cuda or cuda:N")
+    parser.add_value("--args", help="the program's arguments")
+    parser.add_value("--input", help=r"the program's standard input; \n starts a new line")
+    parser.add_value("--input-file", help="a file to give it as standard input")
+    parser.add_argument("-t", "--timeit", action="store_true", help="show how long the program takes, not its output")
+    parser.add_argument("-p", "--profile", action="store_true", help="run under one of NVIDIA's profilers")
+    parser.add_value("-l", "--profiler", help="which one", choices=[profiler.value for profiler in defaults.Profiler])
+    parser.add_value("-a", "--profiler-args", help="its arguments")
+    return parser
