@@ -1,1 +1,8 @@
 find_package(GTest REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
+if(ANYWARP_CPU)
+  file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+  list(APPEND sources ${cpu_sources})
+endif()
+add_executable(anywarp_tests ${sources})
+target_link_libraries(anywarp_tests PRIVATE anywarp $<$<BOOL:${ANYWARP_CPU}>:anywarp_cpu> GTest::gtest_main)

@@ -154,15 +154,15 @@ std::pair<const Flag*, std::optional<std::string>> match(const std::string& word
   }
   for (const Flag& flag : kFlags) {
     const bool attaches = flag.name.size() == 2 && std::string_view("IDUOlL").find(flag.name[1]) != std::string::npos;
-    if (attaches && word.starts_with(flag.name)) return {&flag, word.substr(2)};
+    if (attaches && word.starts_with(flag.name) && !word.starts_with("-linei")) return {&flag, word.substr(2)};
   }
   std::vector<std::string> names{"--device"};
   for (const Flag& flag : kFlags) names.insert(names.end(), {std::string(flag.name), std::string(flag.long_name)});
   const bool for_host = word.starts_with("-W") || word.starts_with("-f") || word.starts_with("-m") || word == "-pthread";
   const std::string hint = for_host ? fmt::format("; for the host compiler, write `-Xcompiler {}`", word) : "";
-  const std::string near = name.size() > 4 ? suggestion(name, names) : "";
+  const std::string near = name.size() > 2 ? suggestion(name, names) : "";
   fail(ErrorKind::invalid_argument, "unknown flag `{}`{}", word,
-       !near.empty() ? near : !hint.empty() ? hint : "; `--help` lists the flags");
+       !hint.empty() && (near.empty() || name.size() < 7) ? hint : !near.empty() ? near : "; `--help` lists the flags");
 }
 
 /// Splits at commas, but for those after a backslash or between double quotes.

@@ -104,7 +104,13 @@ bool idle_lanes_may_signal(const LaneShapes& shapes, const Loop& loop) {
       if (shapes.region_of(block) != region || !shapes.branches_apart(block)) continue;
       const Loop* around = shapes.loops.getLoopFor(block);
       if (around && region->contains(around) && around->contains(header)) return true;
-      if (shapes.order.before(block, header)) ahead.insert(succ_begin(block), succ_end(block));
+      if (!shapes.order.before(block, header)) continue;
+      // If only one side leads to the loop, the pollers took that one.
+      const auto leads_there = [&](const BasicBlock* side) { return downstream(shapes, *region, side).contains(header); };
+      const bool both = all_of(successors(block), leads_there);
+      for (const BasicBlock* side : successors(block)) {
+        if (both || !leads_there(side)) ahead.insert(side);
+      }
     }
     for (std::size_t next = 0; next < ahead.size(); ++next) {
       const BasicBlock* block = ahead[next];
