@@ -37,7 +37,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/launch_memory.py
 
 clean:
-	rm -rf build .venv
+	rm -rf build build-wheel .venv
 
 define build
 	cmake -S . -B build -G Ninja $(1) --log-level=WARNING >/dev/null && cmake --build build && \

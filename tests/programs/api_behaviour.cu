@@ -74,7 +74,7 @@ void memory(int* device, int* pinned) {
   cudaMallocPitch(&other, &pitch, 513, 3);
   cudaMemset2D(other, pitch, 1, 8, 3);
   cudaMemcpy2D(host, 4, other + 1, pitch, 4, 3, cudaMemcpyDeviceToHost);
-  printf("pitch %zu, %x %x\n", pitch, host[2], host[3]);
+  printf("pitch %zu, %x %x\n", pitch, host[0], host[2]);
   cudaFree(other);
   SHOW(cudaFree(other));
 }

@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(64) probe(Box<Box<T> > nested, bool flag, char
   printf("%d %s %d\n", operation(*indirect), greeting, deep::pairs[1].second);
   printf("%.4f %.4f %.4f %.4f\n", sqrt(2.0f), std::pow(1.5f, 2), exp(1.0), std::abs(-2.5f));
   printf("%.3f %.3f %d\n", frexp(48.0f, &exponent), std::modf(2.25f, &whole), abs(-3) + isnan(whole) + std::isinf(CUDART_INF_F));
-  printf("%zu %zu %.1f %d\n", sizeof(sqrt(2.0f)), sizeof(min(1.0f, 2.0f)), max(2.5f, 1.25f), exponent);
+  printf("%lu %lu %.1f %d\n", sizeof(sqrt(2.0f)), sizeof(min(1.0f, 2.0f)), max(2.5f, 1.25f), exponent);
   printf("%5s|%-6.2f|%*d|%hd|%lx|%+.1e\n", "ab", 1.005, 4, 7, short(-2), 255L, 12345.678);
   const cuFloatComplex z = cuCdivf(cuCmulf(make_cuFloatComplex(1, 2), make_cuFloatComplex(3, -1)), make_cuFloatComplex(0, 2));
   printf("%.2f %.2f %.4f\n", cuCrealf(z), cuCimagf(z), CUDART_PI_F);

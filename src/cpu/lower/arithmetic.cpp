@@ -139,7 +139,7 @@ Value* emit_division(Builder& builder, Instruction::BinaryOps operation, Value* 
     result = builder.CreateBinOp(operation, dividend, safe);
   }
   if (!remainder) result = builder.CreateSelect(by_minus_one, builder.CreateNeg(dividend), result);
-  return builder.CreateSelect(by_zero, all_ones, result);
+  return builder.CreateSelect(by_zero, remainder ? dividend : all_ones, result);
 }
 
 void expand_divisions(Function& function, Divisions which) {

@@ -1,0 +1,67 @@
+"""Times six kernels on the CPU device beside PoCL, Intel's OpenCL CPU runtime and a plain OpenMP loop.
+
+All run on the same cores, in turns. Arguments name further PoCL installations by their .icd files.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ROUNDS = 3
+POCL_METHODS = ("loopvec", "loops", "cbs")
+Times = dict[str, float]
+
+
+def measure(runtime: str, environment: dict[str, str]) -> Times:
+    command = [ROOT / "build/stage/tests/time_kernels", runtime, ROOT / "benchmarks/kernels"]
+    done = subprocess.run(command, env={**os.environ, **environment}, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{runtime} failed with {environment}: {done.stderr}")
+    return {name: float(time) for name, time in map(str.split, done.stdout.splitlines())}
+
+
+def pocl_installations() -> list[Path]:
+    script = ROOT / "scripts/dependencies.sh"
+    prefix = subprocess.run([script, "prefix"], capture_output=True, text=True, check=True).stdout.strip()
+    return [Path(f"{prefix}/etc/OpenCL/vendors/pocl.icd"), *map(Path, sys.argv[1:])]
+
+
+def contenders() -> dict[str, tuple[str, dict[str, str]]]:
+    intel = Path(sys.prefix, "lib")
+    # Forcing the SIMD engine makes a refusal an error.
+    found = {
+        "anywarp": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd"}),
+        "one core": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd", "ANYWARP_CPU_THREADS": "1"}),
+        "Intel": ("opencl", {"OCL_ICD_VENDORS": str(intel / "libintelocl.so"), "LD_LIBRARY_PATH": str(intel)}),
+        "OpenMP": ("openmp", {}),
+    }
+    for icd in pocl_installations():
+        for method in POCL_METHODS:
+            found[f"PoCL {icd} {method}"] = ("opencl", {"OCL_ICD_VENDORS": str(icd), "POCL_WORK_GROUP_METHOD": method})
+    return found
+
+
+def main() -> None:
+    entrants = contenders()
+    rounds = [{name: measure(*entrant) for name, entrant in entrants.items()} for _ in range(ROUNDS)]
+    kernels = list(rounds[0]["anywarp"])
+    times = {name: {k: statistics.median(one[name][k] for one in rounds) for k in kernels} for name in entrants}
+    times["PoCL"] = {k: min(row[k] for name, row in times.items() if name.startswith("PoCL")) for k in kernels}
+    for name in entrants:
+        print(name, times[name], file=sys.stderr)
+
+    ours = times["anywarp"]
+    peers = ("PoCL", "Intel", "OpenMP", "one core")
+    print(f"Milliseconds on {len(os.sched_getaffinity(0))} cores, and in brackets how many times anywarp's that is.\n")
+    print("| kernel | anywarp | best PoCL | Intel OpenCL | OpenMP loop | anywarp, one core |\n|---|--:|--:|--:|--:|--:|")
+    for k in kernels:
+        print(f"| {k} | {ours[k]:.1f} |", *(f"{times[peer][k]:.1f} ({times[peer][k] / ours[k]:.2f}) |" for peer in peers))
+    means = (statistics.geometric_mean(times[peer][k] / ours[k] for k in kernels) for peer in peers)
+    print("| geometric mean | |", *(f"({mean:.2f}) |" for mean in means))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""What is compiled when, seen through ANYWARP_VERBOSE."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+PROGRAM = """#include <iostream>
+#include <vector>
+#include "value.h"
+__global__ void k(int* out) { *out = VALUE + %d; }
+int main() { int* out; cudaMallocManaged(&out, 4); k<<<64, 64>>>(out); cudaDeviceSynchronize(); std::cout << *out; }
+"""
+
+
+@pytest.fixture
+def run(folder):
+    folder.write("late/value.h", "#define VALUE 10\n")
+    folder.write("main.cu", PROGRAM % 1)
+
+    def output_and_steps(device="cpu", **environment):
+        environment = {"ANYWARP_CACHE": str(folder.path / "cache"), "ANYWARP_VERBOSE": "1", **environment}
+        done = folder.run("main.cu", "-Iearly,late", device=device, env=environment)
+        return done.stdout, [line.removeprefix("anywarp: ") for line in done.stderr.splitlines() if "runs on" not in line]
+
+    return output_and_steps
+
+
+def test_only_changes_are_compiled(folder, run, device):
+    assert run(device)[0] == "11"
+    assert run(device) == ("11", [])
+
+    folder.write("main.cu", PROGRAM % 2)
+    output, steps = run(device)
+    assert output == "12"
+    assert "compiling main.cu" in steps
+    assert "precompiling headers" not in steps
+
+    header = folder.path / "late/value.h"
+    before = header.stat()
+    header.write_text("#define VALUE 20\n")
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert run(device)[0] == "22"
+
+    folder.write("early/value.h", "#define VALUE 30\n")
+    assert run(device)[0] == "32"
+
+
+@pytest.mark.cpu
+def test_a_users_header_replaces_a_precompiled_one(folder, run):
+    assert run()[0] == "11"
+    folder.write("late/value.h", "")
+    folder.write("early/vector", "#define VALUE 40\n")
+    assert run()[0] == "41"
+
+
+@pytest.mark.cpu
+def test_a_rebuilt_library_is_linked_again(folder):
+    folder.write("main.cu", "int value();\nint main() { return value(); }\n")
+    for value in (3, 4):
+        folder.write("value.cpp", f"int value() {{ return {value}; }}\n")
+        folder.nvcc("-c", "value.cpp", "-o", "libvalue.a")
+        assert folder.run("main.cu", "-L.", "-lvalue").returncode == value
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:99] + bytes(64) + data[163:], lambda _: b""])
+def test_damaged_entries_are_rebuilt(folder, run, damage):
+    first = run()
+    for entry in (folder.path / "cache").iterdir():
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert run() == first
+
+
+@pytest.mark.cpu
+def test_processes_share_a_cache_that_is_too_small(folder, run):
+    with ThreadPoolExecutor(4) as pool:
+        assert [output for output, _ in pool.map(lambda _: run(ANYWARP_CACHE_MB="8"), range(8))] == ["11"] * 8
+    assert sum(entry.stat().st_size for entry in (folder.path / "cache").iterdir()) <= 8 << 20
+
+
+@pytest.mark.cpu
+def test_a_cache_that_cannot_be_written(folder, run):
+    output, steps = run(ANYWARP_CACHE=str(folder.path / "main.cu" / "cache"))
+    assert output == "11"
+    assert any(step.startswith("compiling without a cache") for step in steps)

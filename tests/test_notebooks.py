@@ -1,0 +1,155 @@
+"""The magics, in a real Jupyter kernel."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+import nbformat
+import pytest
+from conftest import ROOT, devices
+from jupyter_client.manager import start_new_kernel
+from nbclient import NotebookClient
+
+PRINT = '#include <cstdio>\n%s\n__global__ void k() { printf("%%d\\n", %s); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }'
+
+
+@dataclass
+class Result:
+    stdout: str = ""
+    stderr: str = ""
+    traceback: list | None = None
+
+
+class Kernel:
+    def __init__(self, device):
+        self.manager, self.client = start_new_kernel(stderr=subprocess.DEVNULL)
+        assert self("%load_ext anywarp") == Result()
+        self(f"import anywarp, os; anywarp.set_defaults(device={device!r})")
+
+    def __call__(self, code, on_output=None):
+        result = Result()
+
+        def note(message):
+            content = message["content"]
+            if message["msg_type"] == "stream":
+                setattr(result, content["name"], getattr(result, content["name"]) + content["text"])
+                if on_output:
+                    on_output(result)
+            elif message["msg_type"] == "error":
+                result.traceback = content["traceback"]
+
+        reply = self.client.execute_interactive(code, output_hook=note, timeout=200, stop_on_error=False)
+        assert (reply["content"]["status"] == "ok") == (result.traceback is None)
+        return result
+
+    def close(self):
+        self.client.stop_channels()
+        self.manager.shutdown_kernel()
+
+
+@pytest.fixture
+def cell(device):
+    kernel = Kernel(device)
+    yield kernel
+    kernel.close()
+
+
+def test_the_example_notebook(device, monkeypatch):
+    monkeypatch.setenv("ANYWARP_DEVICE", device)
+    notebook = nbformat.read(ROOT / "examples" / "first_kernels.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=200).execute()
+    printed = "".join(output.text for entry in notebook.cells for output in entry.get("outputs", []))
+    assert "Hello from thread 3" in printed
+    assert "The squares up to 1000 add up to 333833500" in printed
+
+
+def test_flags_defaults_and_variables(cell):
+    source = PRINT % ("", "VALUE")
+    assert cell(f'%%cuda -c "-DVALUE=1"\n{source}') == Result("1\n")
+    cell('FLAGS = "--optimize 2 -DVALUE=2"')
+    assert cell(f'%%cuda --compiler-args "$FLAGS"\n{source}') == Result("2\n")
+    cell("""anywarp.set_defaults(compiler_args='-DVALUE=TEXT[1] -DTEXT="a b"', profiler=anywarp.Profiler.NSYS)""")
+    assert cell(f"%%cuda\n{source}") == Result("32\n")
+    assert "--compiler-args" in cell("%%cuda --help\n.").stdout
+    assert "unknown device `tpu`" in cell(f"%%cuda --device tpu\n{source}").stderr
+
+
+def test_groups(cell):
+    assert cell('%%cuda_group_save -n "base.cuh" -g "shared"\n#define BASE 100\n__device__ int twice(int);') == Result()
+    cell("%%cuda_group_save --name twice.cu --group shared\n__device__ int twice(int x) { return 2 * x; }")
+    cell('%%cuda_group_save -n own.h -g "my, group"\n#define OWN 7')
+    cell('%%cuda_group_save -n main.cu -g "my, group"\n' + PRINT % ('#include "own.h"\n#include "base.cuh"', "twice(BASE) + OWN"))
+    assert cell('%cuda_group_run -g "my, group"') == Result("207\n")
+    uses_shared = "%%cuda\n" + PRINT % ('#include "base.cuh"', "BASE")
+    assert cell(uses_shared) == Result("100\n")
+    cell("%%cuda_group_save -n base.cuh -g shared\n#define BASE 200")
+    assert cell(uses_shared) == Result("200\n")
+    assert cell("%cuda_group_delete -g shared") == Result()
+    assert "base.cuh" in cell(uses_shared).stderr
+    assert "no source file" in cell("%cuda_group_run -g shared").traceback[0]
+    assert "no group 'shared'" in cell("%cuda_group_delete -g shared").stderr
+
+
+def test_names_stay_in_the_work_folder(cell, tmp_path):
+    (tmp_path / "kept").touch()
+    for line in (f"-n {tmp_path}/a.h -g x", "-n ../a.h -g x", f"-n a.h -g {tmp_path}", "-n a.h -g ..", "-n a.h -g ''"):
+        assert "must be a plain name" in cell(f"%%cuda_group_save {line}\nx").traceback[0]
+    for group in (tmp_path, "..", "."):
+        assert "must be a plain name" in cell(f"%cuda_group_delete -g {group}").traceback[0]
+    assert "must end in .cu" in cell("%%cuda_group_save -n a.py -g x\nx").traceback[0]
+    assert [path.name for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_failures_mark_the_cell_without_a_traceback(cell):
+    broken = cell("%%cuda\nint main() {\n  missing();\n}")
+    assert re.match(r"cell\.cu(:3:3|\(3\)): error", broken.stderr)
+    assert broken.traceback == ["anywarp: the cell failed with exit status 1"]
+    failed = cell('%%cuda\n#include <cstdio>\nint main() { printf("%s:%d", __FILE__, __LINE__); return 3; }')
+    assert failed == Result("cell.cu:3", "", ["anywarp: the cell failed with exit status 3"])
+    assert "signal 6" in cell("%%cuda\nint main() { abort(); }").traceback[0]
+    for line, message in (("--fast", "unrecognized"), ('-c "-O2', "no closing quotation"), ("--input-file absent", "absent")):
+        (traceback,) = cell(f"%%cuda {line}\nint main() {{}}").traceback
+        assert message in traceback
+    warned = cell("%%cuda\nint f(int x) { if (x) return 0; }\nint main() { return f(1); }")
+    assert "warning" in warned.stderr
+    assert warned.traceback is None
+
+
+def test_arguments_input_and_bytes(cell):
+    source = r"""#include <cstdio>
+        int main(int, char** words) { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%s %d caf\xc3\xa9 \xff", words[1], a + b); }"""
+    assert cell(f"""%%cuda --args "'two words' x" --input "1\\n2"\n{source}""") == Result("two words 3 caf\u00e9 \\xff")
+    assert cell(f"%%cuda\n{source}") == Result()
+
+
+def test_output_is_live_and_a_cell_can_be_interrupted(cell):
+    source = """#include <cstdio>
+        #include <unistd.h>
+        __global__ void spin(volatile int* p) { for (;;) *p += 1; }
+        int main() { int* p; cudaMalloc(&p, 4); spin<<<1, 1>>>(p); printf("%d\\n", getpid()); cudaDeviceSynchronize(); }"""
+    result = cell(f"%%cuda\n{source}", on_output=lambda _: cell.manager.interrupt_kernel())
+    assert result.traceback == ["anywarp: interrupted"]
+    assert cell(f"print(os.path.exists('/proc/{int(result.stdout)}'))").stdout == "False\n"
+
+
+def test_timing_and_profiling(cell, device):
+    source = PRINT % ("", "5")
+    timed = cell(f"%%cuda -t\n{source}")
+    assert "per loop (mean" in timed.stdout
+    assert f"on {device}" in timed.stderr
+    profiled = cell(f'%%cuda -p -l ncu -a "--section SpeedOfLight --clock-control none"\n{source}')
+    assert "5\n" in profiled.stdout
+    assert "Speed Of Light" in profiled.stdout if device == "cuda" else "ncu needs an NVIDIA GPU" in profiled.stderr
+
+
+def test_an_unchanged_cell_compiles_nothing_even_in_a_new_kernel(tmp_path):
+    compiled = []
+    for _ in range(2):
+        cell = Kernel(devices()[0])
+        cell(f"os.environ.update(ANYWARP_VERBOSE='1', ANYWARP_CACHE={str(tmp_path)!r})")
+        cell("%%cuda_group_save -n a.h -g shared\n#define A 8")
+        result = cell("%%cuda\n" + PRINT % ('#include "a.h"', "A"))
+        cell.close()
+        assert result.stdout == "8\n"
+        compiled.append("compiling" in result.stderr or "linking" in result.stderr)
+    assert compiled == [True, False]
