@@ -35,7 +35,7 @@ def contenders() -> dict[str, tuple[str, dict[str, str]]]:
     found = {
         "anywarp": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd"}),
         "one core": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd", "ANYWARP_CPU_THREADS": "1"}),
-        "Intel": ("opencl", {"OCL_ICD_VENDORS": str(intel / "libintelocl.so"), "LD_LIBRARY_PATH": str(intel)}),
+        "Intel": ("opencl", {"OCL_ICD_FILENAMES": str(intel / "libintelocl.so"), "OCL_ICD_VENDORS": os.devnull, "LD_LIBRARY_PATH": str(intel)}),
         "OpenMP": ("openmp", {}),
     }
     for icd in pocl_installations():

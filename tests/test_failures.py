@@ -74,7 +74,7 @@ def test_a_warning_is_shown_on_every_run(folder, device):
         ("struct S { int x = 1; };\n__global__ void k() { __shared__ S s; }", ["main.cu:2:", "help: shared memory is never initialised"]),
         ("int h();\n__host__ __device__ int b() { return h(); }\n__global__ void k() { b(); }", ["main.cu:2:", "#ifndef __CUDA_ARCH__"]),
         ("int f();\n__global__ void k() { f(); }\n__device__ int f() { return 1; }", ["main.cu:2:", "the same __host__ and __device__"]),
-        ("__device__ int f();\n__global__ void k() { f(); }\nint f() { return 1; }", ["f() (.device)", "__device__"]),
+        ("__device__ int f();\n__global__ void k() { f(); }\nint f() { return 1; }", ["main.cu:2:", "a definition needs __device__"]),
         ("void f(int n) {\n  float a[n] = {0};\n}", ["main.cu:2:", "std::vector"]),
         ("__global__ void k() {\n  __shfl_down(1, 1);\n}", ["main.cu:2:", "__shfl_down_sync"]),
         ('__global__ void k() {\n  asm("cp.async.wait_all;");\n}', ["main.cu:2:", "does not support `cp.async.wait_all`"]),

@@ -30,8 +30,10 @@ enum Register : std::uint8_t {
   kLane = 12,
   kDynamicSharedBytes = 13,
   kMultiprocessor = 14,
-  kVectorLane = 15,  ///< The SIMD engine's own lane number, which is the warp's only if the kernel can tell.
-  kRegisterCount = 16,
+  kRegisterCount = 15,
+  // The SIMD engine's own: a thread's place in its vector, and that vector's in the block.
+  kVectorLane = 16,
+  kWarpIndex = 17,
 };
 
 /// Where code is running: one for each thread on the scalar engine, and for each block on the SIMD engine.

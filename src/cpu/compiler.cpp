@@ -22,6 +22,7 @@
 #include "cpu/simd/normalize.h"
 #include "cpu/simd/refusals.h"
 #include "cpu/simd/split_barriers.h"
+#include "cpu/simd/thread_tables.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -156,6 +157,7 @@ std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view b
 
   const Geometry geometry = Geometry::choose(thread, block);
   if (auto refusal = refuse_by_size(thread, geometry)) return *refusal;
+  tabulate_thread_values(thread, geometry);
   simplify_memory_accesses(thread, geometry);
   KernelFacts facts;
   facts.dereferenced = strip_pointer_tags(thread, thread.getArg(0));

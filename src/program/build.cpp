@@ -165,6 +165,7 @@ Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scrat
     try {
       make_program(toolchain, options, program, result);
     } catch (const NeedsRelocatableCode&) {
+      if (options.inputs.size() == 1 && options.link.libraries.empty()) throw;
       options.compile.relocatable = true;
       result = {};
       make_program(toolchain, options, program, result);

@@ -168,6 +168,9 @@ class ClangToolchain final : public Toolchain {
     const std::scoped_lock lock(one_at_a_time);
     if (lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}}).retCode != 0) {
       const bool lacks_main = messages.find("undefined symbol: main\n") != std::string::npos;
+      if (messages.find(".device") != std::string::npos) {
+        messages += "help: `.device` marks device code, which must be defined once, with __device__, in a file built with -rdc=true\n";
+      }
       throw Error(ErrorKind::compile, lacks_main ? "error: the program has no `main` function\n" : messages);
     }
     return messages;

@@ -55,8 +55,8 @@ Values watching_reads(const Loop& loop) {
   return reads;
 }
 
-/// Adds to `tainted` all in `loop` that depends on it, through operands, branches or memory.
-void spread(Values& tainted, const Loop& loop) {
+/// Adds to `tainted` all in `loop` that depends on it, through operands, branches or memory. Returns whether a branch does.
+bool spread(Values& tainted, const Loop& loop) {
   bool steers = false;
   bool stored = false;
   for (std::size_t before = 0; before != tainted.size();) {
@@ -73,14 +73,14 @@ void spread(Values& tainted, const Loop& loop) {
       }
     }
   }
+  return steers;
 }
 
 }  // namespace
 
 bool may_wait(const Loop& loop, const DominatorTree& dominators) {
   Values tainted = watching_reads(loop);
-  if (tainted.empty()) return false;
-  spread(tainted, loop);
+  if (!spread(tainted, loop)) return false;
   SmallVector<BasicBlock*> exiting;
   SmallVector<BasicBlock*> latches;
   loop.getExitingBlocks(exiting);

@@ -48,6 +48,7 @@ Value* thread_index(WarpBuilder& warp, unsigned axis, Value* lane) {
 }
 
 Lanes widen_register(WarpBuilder& warp, const CallInst& site, unsigned which) {
+  if (which == kWarpIndex) return {{warp.function.getArg(kWarpParameter)}};
   if (which == kBlockIndex) return {{warp.function.getArg(kBlockXParameter)}};
   if (which >= kBlockSize && which != kLane && which != kVectorLane) {
     return {{load_context(warp, warp.function.getArg(kContextParameter), which * sizeof(std::uint32_t), site.getType())}};
