@@ -62,12 +62,21 @@ def main() -> None:
         try:
             client.execute_interactive(f"import os; os.environ['ANYWARP_CACHE'] = {folder!r}\n%load_ext anywarp")
             print(f"first cell, empty cache: {1000 * time_cell(client, CELL.format(factor=1, n=1), 1):.0f} ms\n")
-            print("| threads | edited cell, ms | unchanged, ms | nvcc's build, ms | edited / nvcc |\n|--:|--:|--:|--:|--:|")
+            print(
+                "| threads | edited cell, ms | unchanged, ms | nvcc's build, ms | edited / nvcc |\n"
+                "|--:|--:|--:|--:|--:|"
+            )
             for offset, n in ((10, 1000), (100, 1 << 20)):
                 rounds = []
                 for factor in range(offset, offset + ROUNDS):
                     source = CELL.format(factor=factor, n=n)
-                    rounds.append([time_cell(client, source, factor), time_cell(client, source, factor), time_nvcc(Path(folder), source)])
+                    rounds.append(
+                        [
+                            time_cell(client, source, factor),
+                            time_cell(client, source, factor),
+                            time_nvcc(Path(folder), source),
+                        ]
+                    )
                 edited, unchanged, nvcc = (1000 * statistics.median(times) for times in zip(*rounds, strict=True))
                 print(f"| {n:,} | {edited:.0f} | {unchanged:.0f} | {nvcc:.0f} | {edited / nvcc:.2f} |")
         finally:

@@ -35,7 +35,14 @@ def contenders() -> dict[str, tuple[str, dict[str, str]]]:
     found = {
         "anywarp": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd"}),
         "one core": ("anywarp", {"ANYWARP_CPU_ENGINE": "simd", "ANYWARP_CPU_THREADS": "1"}),
-        "Intel": ("opencl", {"OCL_ICD_FILENAMES": str(intel / "libintelocl.so"), "OCL_ICD_VENDORS": os.devnull, "LD_LIBRARY_PATH": str(intel)}),
+        "Intel": (
+            "opencl",
+            {
+                "OCL_ICD_FILENAMES": str(intel / "libintelocl.so"),
+                "OCL_ICD_VENDORS": os.devnull,
+                "LD_LIBRARY_PATH": str(intel),
+            },
+        ),
         "OpenMP": ("openmp", {}),
     }
     for icd in pocl_installations():
@@ -56,9 +63,13 @@ def main() -> None:
     ours = times["anywarp"]
     peers = ("PoCL", "Intel", "OpenMP", "one core")
     print(f"Milliseconds on {len(os.sched_getaffinity(0))} cores, and in brackets how many times anywarp's that is.\n")
-    print("| kernel | anywarp | best PoCL | Intel OpenCL | OpenMP loop | anywarp, one core |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| kernel | anywarp | best PoCL | Intel OpenCL | OpenMP loop | anywarp, one core |\n|---|--:|--:|--:|--:|--:|"
+    )
     for k in kernels:
-        print(f"| {k} | {ours[k]:.1f} |", *(f"{times[peer][k]:.1f} ({times[peer][k] / ours[k]:.2f}) |" for peer in peers))
+        print(
+            f"| {k} | {ours[k]:.1f} |", *(f"{times[peer][k]:.1f} ({times[peer][k] / ours[k]:.2f}) |" for peer in peers)
+        )
     means = (statistics.geometric_mean(times[peer][k] / ours[k] for k in kernels) for peer in peers)
     print("| geometric mean | |", *(f"({mean:.2f}) |" for mean in means))
 

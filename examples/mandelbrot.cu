@@ -48,7 +48,8 @@ int main() {
   }
   cudaDeviceProp device;
   cudaGetDeviceProperties(&device, 0);
-  printf("%d threads on %s: the set's area is about %.2f\n", kWidth * kHeight, device.name, 3.0 * 2.4 * *total / (kWidth * kHeight));
+  printf("%d threads on %s: the set's area is about %.2f\n", kWidth * kHeight, device.name,
+         3.0 * 2.4 * *total / (kWidth * kHeight));
   cudaFree(image);
   cudaFree(total);
 }

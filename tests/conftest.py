@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-
 from anywarp._commands import program
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,7 +14,9 @@ def command(*words, name="anywarp", env=None, timeout=300, **options):
     options.setdefault("input", "" if options.get("text", True) else b"")
     options.setdefault("text", True)
     words = [program(name), *map(str, words)]
-    return subprocess.run(words, capture_output=True, check=False, timeout=timeout, env={**os.environ, **(env or {})}, **options)
+    return subprocess.run(
+        words, capture_output=True, check=False, timeout=timeout, env={**os.environ, **(env or {})}, **options
+    )
 
 
 @cache
@@ -25,7 +26,11 @@ def devices():
 
 
 def instruction_sets():
-    return [name for name in ("avx512", "avx2", "sse2") if name in command("doctor", env={"ANYWARP_CPU_ISA": name}).stdout.split()]
+    return [
+        name
+        for name in ("avx512", "avx2", "sse2")
+        if name in command("doctor", env={"ANYWARP_CPU_ISA": name}).stdout.split()
+    ]
 
 
 def pytest_configure(config):

@@ -2,14 +2,19 @@
 
 import random
 
-BLOCKS = [(32, 1, 1), (64, 1, 1), (100, 1, 1), (7, 1, 1), (33, 1, 1), (16, 4, 1), (8, 8, 2), (4, 4, 4), (7, 5, 3), (48, 2, 1), (20, 3, 1), (3, 11, 1), (64, 2, 1)]  # fmt: skip
+BLOCKS = [
+    (32, 1, 1), (64, 1, 1), (100, 1, 1), (7, 1, 1), (33, 1, 1), (16, 4, 1),
+    (8, 8, 2), (4, 4, 4), (7, 5, 3), (48, 2, 1), (20, 3, 1), (3, 11, 1), (64, 2, 1),
+]  # fmt: skip
 
 PROLOGUE = """#include <cstdio>
 typedef unsigned long long wide;
 constexpr unsigned kInputs = 8192, kSlots = 8;
 __device__ float bounded(float x) { return fminf(fmaxf(x, -1e6f), 1e6f); }
-#define PARAMETERS const unsigned* in, const unsigned char* bytes, const float4* quads, wide* out, unsigned short* shorts, unsigned* totals, unsigned n
-#define FINISH out[g] = (((((w * 31 + a) * 31 + b) * 31 + c) * 31 + h) * 31 + __float_as_uint(f + 0.0f)) * 31 + local[a % 6]
+#define PARAMETERS const unsigned* in, const unsigned char* bytes, const float4* quads, wide* out, \\
+   unsigned short* shorts, unsigned* totals, unsigned n
+#define FINISH out[g] = \\
+  (((((w * 31 + a) * 31 + b) * 31 + c) * 31 + h) * 31 + __float_as_uint(f + 0.0f)) * 31 + local[a % 6]
 """
 
 MAIN = """
@@ -27,7 +32,8 @@ void run(Kernel kernel, dim3 block) {
   wide* out;
   cudaMallocManaged(&out, words * 8);
   cudaMemset(out, 0, words * 8);
-  kernel<<<dim3(3, 2), block>>>(in, (unsigned char*)in, (float4*)(in + kInputs), out, (unsigned short*)(out + threads * kSlots), (unsigned*)(out + words - 8), 75);
+  kernel<<<dim3(3, 2), block>>>(in, (unsigned char*)in, (float4*)(in + kInputs), out,
+    (unsigned short*)(out + threads * kSlots), (unsigned*)(out + words - 8), 75);
   const cudaError_t status = cudaDeviceSynchronize();
   wide digest = 0;
   for (unsigned i = 0; i < words; ++i) digest = (digest ^ out[i] ^ digest >> 31) * 1099511628211ULL;
@@ -80,7 +86,20 @@ class Kernel:
 
     def word(self, depth=2):
         if depth == 0:
-            return self.pick("a", "b", "c", "t", "g", "n", "unsigned(h)", "threadIdx.x", "threadIdx.y", "blockIdx.x", f"{self.number(99)}u", *self.counters)
+            return self.pick(
+                "a",
+                "b",
+                "c",
+                "t",
+                "g",
+                "n",
+                "unsigned(h)",
+                "threadIdx.x",
+                "threadIdx.y",
+                "blockIdx.x",
+                f"{self.number(99)}u",
+                *self.counters,
+            )
         x, y = self.word(depth - 1), self.word(depth - 1)
         return self.pick(
             f"({x} {self.pick('+', '-', '*', '^', '&', '|')} {y})",
@@ -100,7 +119,9 @@ class Kernel:
         )
 
     def real(self):
-        return self.pick("f", f"float({self.word(0)} % 1000)", "0.37f", lambda: f"quads[{self.index()}].{self.pick(*'xyzw')}")
+        return self.pick(
+            "f", f"float({self.word(0)} % 1000)", "0.37f", lambda: f"quads[{self.index()}].{self.pick(*'xyzw')}"
+        )
 
     def condition(self, together, depth=1):
         shared = self.pick("blockIdx.x", "blockIdx.y + n", "in[blockIdx.x]")
@@ -153,13 +174,15 @@ class Kernel:
         return self.pick(
             f"{variable} += __shfl_up_sync(lanes, {self.word(1)}, {self.number(5)}, {self.pick(8, 32)});",
             f"{{ const unsigned {mask} = lanes; {body} }}",
-            f"{{ const bool {taking_part} = {self.condition('some')}; const unsigned {mask} = __ballot_sync(lanes, {taking_part}); if ({taking_part}) {{ {body} }} }}",
+            f"{{ const bool {taking_part} = {self.condition('some')}; "
+            f"const unsigned {mask} = __ballot_sync(lanes, {taking_part}); if ({taking_part}) {{ {body} }} }}",
         )
 
     def exchange(self):
         return self.pick(
             f"ring[t] = {self.word(1)}; __syncthreads(); a += ring[({self.word(1)}) % {self.size}]; __syncthreads();",
-            f"ring[t] = 0; __syncthreads(); atomicAdd(ring + {self.word(1)} % {self.size}, b); __syncthreads(); c += ring[t];",
+            f"ring[t] = 0; __syncthreads(); atomicAdd(ring + {self.word(1)} % {self.size}, b); "
+            "__syncthreads(); c += ring[t];",
             f"b += __syncthreads_count({self.condition('some')});",
         )
 
@@ -171,12 +194,18 @@ class Kernel:
         self.counters.pop()
         if inner == "some" and self.rng.random() < 0.25:
             return f"for (unsigned {counter} = t; {counter} < 200; {counter} += {self.size + 40}) {{ {body} }}"
-        return f"for (unsigned {counter} = 0, {counter}_end = {count}; {counter} < {counter}_end; ++{counter}) {{ {body} }}"
+        return (
+            f"for (unsigned {counter} = 0, {counter}_end = {count}; "
+            f"{counter} < {counter}_end; ++{counter}) {{ {body} }}"
+        )
 
     def tangle(self):
         """A loop with two ways in."""
         label = self.name()
-        return f"{{ unsigned k = 0; if ({self.condition('some')}) goto {label}_in; {label}: {self.assignment()} {label}_in: if (++k < {self.word(0)} % 4) goto {label}; }}"
+        return (
+            f"{{ unsigned k = 0; if ({self.condition('some')}) goto {label}_in; {label}: {self.assignment()} "
+            f"{label}_in: if (++k < {self.word(0)} % 4) goto {label}; }}"
+        )
 
     def statement(self, together, depth, in_loop):
         choices = [self.assignment] * 3
@@ -191,10 +220,18 @@ class Kernel:
                 lambda: f"if ({self.condition(inner)}) {{ {part()} }} else {{ {part()} }}",
                 lambda: self.loop(together, depth),
                 lambda: self.loop(together, depth),
-                lambda: self.pick(self.tangle, lambda: f"switch ({self.word(1)} % 4) {{ case 0: {self.assignment()} case 1: {{ {part('some')} }} break; case 3: {self.assignment()} }}"),
+                lambda: self.pick(
+                    self.tangle,
+                    lambda: (
+                        f"switch ({self.word(1)} % 4) {{ case 0: {self.assignment()} "
+                        f"case 1: {{ {part('some')} }} break; case 3: {self.assignment()} }}"
+                    ),
+                ),
             ]
         if in_loop:
-            choices.append(lambda: f"if ({self.condition('some')}) {{ {self.assignment()} {self.pick('break', 'continue')}; }}")
+            choices.append(
+                lambda: f"if ({self.condition('some')}) {{ {self.assignment()} {self.pick('break', 'continue')}; }}"
+            )
         if not self.uses_warps and not self.uses_barriers and depth < 3:
             choices.append(lambda: f"if ({self.word(1)} % 7 == 0) {{ FINISH; return; }}")
         if self.uses_warps and together != "some":

@@ -38,7 +38,10 @@ def test_a_shared_library_and_cuda_in_a_cpp_file(folder):
     folder.write("part.cpp", LIBRARY + MAIN.replace("int main()", "void run()"))
     folder.write("main.cpp", "void run();\nint main() { run(); }\n")
     assert folder.nvcc("-x", "cu", "part.cpp", "--shared", "-Xcompiler", "-fPIC", "-o", "libpart.so").stderr == ""
-    assert folder.nvcc("main.cpp", "-L.", "-lpart", "-Xlinker", f"-rpath,{folder.path}", "--output-file", "main").stderr == ""
+    assert (
+        folder.nvcc("main.cpp", "-L.", "-lpart", "-Xlinker", f"-rpath,{folder.path}", "--output-file", "main").stderr
+        == ""
+    )
     assert output_of(folder.path / "main") == "42"
 
 

@@ -21,7 +21,9 @@ def run(folder):
     def output_and_steps(device="cpu", **environment):
         environment = {"ANYWARP_CACHE": str(folder.path / "cache"), "ANYWARP_VERBOSE": "1", **environment}
         done = folder.run("main.cu", "-Iearly,late", device=device, env=environment)
-        return done.stdout, [line.removeprefix("anywarp: ") for line in done.stderr.splitlines() if "runs on" not in line]
+        return done.stdout, [
+            line.removeprefix("anywarp: ") for line in done.stderr.splitlines() if "runs on" not in line
+        ]
 
     return output_and_steps
 
@@ -64,7 +66,9 @@ def test_a_rebuilt_library_is_linked_again(folder):
 
 
 @pytest.mark.cpu
-@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:99] + bytes(64) + data[163:], lambda _: b""])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: data[:99] + bytes(64) + data[163:], lambda _: b""]
+)
 def test_damaged_entries_are_rebuilt(folder, run, damage):
     first = run()
     for entry in (folder.path / "cache").iterdir():

@@ -20,7 +20,10 @@ int main() { int* p = nullptr; %s }
         ("store<<<1, 1>>>(p);", ["a kernel failed with cudaErrorIllegalAddress"]),
         ("store<<<1, 1>>>(p); cudaDeviceSynchronize(); cudaFree(p); exit(0);", ["cudaErrorIllegalAddress"]),
         ("store<<<1, 1>>>(p); cudaDeviceReset();", ["cudaErrorIllegalAddress"]),
-        ("check<<<1, 8>>>(); cudaDeviceSynchronize();", ["main.cu:4", "thread: [3,0,0] Assertion `threadIdx.x != 3` failed.", "cudaErrorAssert"]),
+        (
+            "check<<<1, 8>>>(); cudaDeviceSynchronize();",
+            ["main.cu:4", "thread: [3,0,0] Assertion `threadIdx.x != 3` failed.", "cudaErrorAssert"],
+        ),
         ("cudaMalloc(&p, 1ULL << 50);", ["cudaErrorMemoryAllocation"]),
     ],
 )
@@ -35,7 +38,10 @@ def test_an_unnoticed_failure_is_reported_once(folder, device, body, parts):
     ("body", "output"),
     [
         ('store<<<1, 2000>>>(p); printf("%d", cudaGetLastError());', "1"),
-        ("store<<<1, 1>>>(p); puts(cudaGetErrorName(cudaDeviceSynchronize())); cudaFree(p);", "cudaErrorIllegalAddress\n"),
+        (
+            "store<<<1, 1>>>(p); puts(cudaGetErrorName(cudaDeviceSynchronize())); cudaFree(p);",
+            "cudaErrorIllegalAddress\n",
+        ),
     ],
 )
 def test_a_noticed_failure_is_the_programs_business(folder, device, body, output):
@@ -71,16 +77,37 @@ def test_a_warning_is_shown_on_every_run(folder, device):
 @pytest.mark.parametrize(
     ("source", "parts"),
     [
-        ("struct S { int x = 1; };\n__global__ void k() { __shared__ S s; }", ["main.cu:2:", "help: shared memory is never initialised"]),
-        ("int h();\n__host__ __device__ int b() { return h(); }\n__global__ void k() { b(); }", ["main.cu:2:", "#ifndef __CUDA_ARCH__"]),
-        ("int f();\n__global__ void k() { f(); }\n__device__ int f() { return 1; }", ["main.cu:2:", "the same __host__ and __device__"]),
-        ("__device__ int f();\n__global__ void k() { f(); }\nint f() { return 1; }", ["main.cu:2:", "a definition needs __device__"]),
+        (
+            "struct S { int x = 1; };\n__global__ void k() { __shared__ S s; }",
+            ["main.cu:2:", "help: shared memory is never initialised"],
+        ),
+        (
+            "int h();\n__host__ __device__ int b() { return h(); }\n__global__ void k() { b(); }",
+            ["main.cu:2:", "#ifndef __CUDA_ARCH__"],
+        ),
+        (
+            "int f();\n__global__ void k() { f(); }\n__device__ int f() { return 1; }",
+            ["main.cu:2:", "the same __host__ and __device__"],
+        ),
+        (
+            "__device__ int f();\n__global__ void k() { f(); }\nint f() { return 1; }",
+            ["main.cu:2:", "a definition needs __device__"],
+        ),
         ("void f(int n) {\n  float a[n] = {0};\n}", ["main.cu:2:", "std::vector"]),
         ("__global__ void k() {\n  __shfl_down(1, 1);\n}", ["main.cu:2:", "__shfl_down_sync"]),
-        ('__global__ void k() {\n  asm("cp.async.wait_all;");\n}', ["main.cu:2:", "does not support `cp.async.wait_all`"]),
+        (
+            '__global__ void k() {\n  asm("cp.async.wait_all;");\n}',
+            ["main.cu:2:", "does not support `cp.async.wait_all`"],
+        ),
         ('__global__ void k() { int x;\n  asm("add.sat.s32 %0, 1, 2;" : "=r"(x));\n}', ["main.cu:2:", "`add.sat.s32`"]),
-        ('__global__ void k() { int x;\n  asm("mov.u32 %0, nobody;" : "=r"(x));\n}', ["main.cu:2:", "`nobody` is not declared"]),
-        ("\n__global__ void k(int* p) { __shared__ int s[20000]; *p = s[1]; }", ["main.cu:2:", "80000 bytes of static shared memory"]),
+        (
+            '__global__ void k() { int x;\n  asm("mov.u32 %0, nobody;" : "=r"(x));\n}',
+            ["main.cu:2:", "`nobody` is not declared"],
+        ),
+        (
+            "\n__global__ void k(int* p) { __shared__ int s[20000]; *p = s[1]; }",
+            ["main.cu:2:", "80000 bytes of static shared memory"],
+        ),
         ("__constant__ int t[20000];", ["80000 bytes", "the limit is 65536"]),
         ("__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }", ["main.cu:2:", "launches from device code"]),
         ("#include <cublas_v2.h>", ["does not support <cublas_v2.h>"]),
@@ -100,7 +127,14 @@ def test_link_problems(folder):
 
 
 @pytest.mark.cpu
-@pytest.mark.parametrize("name", ["ANYWARP_CPU_ENGINE", "ANYWARP_CPU_THREADS", "ANYWARP_CPU_ISA", "ANYWARP_CACHE_MB", "ANYWARP_DEVICE"])
+@pytest.mark.parametrize(
+    "name", ["ANYWARP_CPU_ENGINE", "ANYWARP_CPU_THREADS", "ANYWARP_CPU_ISA", "ANYWARP_CACHE_MB", "ANYWARP_DEVICE"]
+)
 def test_a_bad_setting_is_named(folder, name):
-    done = folder.run_source(KERNELS % "check<<<1, 1>>>(); cudaGetLastError();", "-w", device="" if "DEVICE" in name else "cpu", env={name: "x"})
+    done = folder.run_source(
+        KERNELS % "check<<<1, 1>>>(); cudaGetLastError();",
+        "-w",
+        device="" if "DEVICE" in name else "cpu",
+        env={name: "x"},
+    )
     assert name in done.stderr

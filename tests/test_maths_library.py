@@ -1,4 +1,4 @@
-"""The maths library keeps the error bounds that docs/cuda-support.md states, and gives the same bits on both engines."""
+"""The maths library keeps the error bounds in docs/cuda-support.md, and gives the same bits on both engines."""
 
 import numpy as np
 import pytest
@@ -21,7 +21,10 @@ def in_double(function):
 # The expression, its oracle, the range of x, and the most ULPs for float and double. Oracles work in long double;
 # SciPy's work in double, and their own error is part of the second bound.
 CASES = [
-    *((f"{name}(x)", getattr(np, name), (-30, 30), 1, 1) for name in ["sin", "cos", "tan", "tanh", "exp", "exp2", "expm1", "cbrt"]),
+    *(
+        (f"{name}(x)", getattr(np, name), (-30, 30), 1, 1)
+        for name in ["sin", "cos", "tan", "tanh", "exp", "exp2", "expm1", "cbrt"]
+    ),
     *((f"{name}(x)", getattr(np, name), (1e-3, 1e3), 1, 1) for name in ["log", "log2", "log10", "log1p"]),
     *((f"a{name}(x)", getattr(np, f"arc{name}"), (-0.999, 0.999), 1, 1) for name in ["sin", "cos", "tan", "tanh"]),
     ("sin(x)", np.sin, (-1e9, 1e9), 1, 1),
@@ -105,16 +108,34 @@ def test_engines_agree(folder, dtype):
     for isa in instruction_sets():
         # Without fused multiply-adds the library takes other steps.
         expected = evaluate(folder, dtype, ANYWARP_CPU_ENGINE="scalar", ANYWARP_CPU_ISA=isa) if isa == "sse2" else best
-        assert evaluate(folder, dtype, ANYWARP_CPU_ENGINE="simd", ANYWARP_CPU_ISA=isa).tobytes() == expected.tobytes(), isa
+        assert (
+            evaluate(folder, dtype, ANYWARP_CPU_ENGINE="simd", ANYWARP_CPU_ISA=isa).tobytes() == expected.tobytes()
+        ), isa
 
 
 def test_special_values(folder, device):
     expressions = {
-        "exp(-inf)": "0", "log(zero)": "-inf", "pow(zero, zero)": "1", "pow(zero - 2, T(3))": "-8", "pow(zero + 10, T(5))": "100000",
-        "erfinv(zero + 1)": "inf", "erfcinv(zero + 2)": "-inf", "normcdf(-inf)": "0", "normcdfinv(zero)": "-inf", "sinpi(zero + 3)": "0",
-        "cospi(zero + T(0.5))": "0", "atan2(-zero, T(-1)) < 0": "1", "tanh(inf)": "1", "hypot(inf, inf - inf)": "inf", "erfcx(inf)": "0",
-        "isnan(erfinv(zero + 2))": "1", "isnan(sinpi(inf))": "1", "fmax(inf - inf, T(2))": "2", "cbrt(zero - 27)": "-3", "log2(zero + 1024)": "10",
-    }  # fmt: skip
+        "exp(-inf)": "0",
+        "log(zero)": "-inf",
+        "pow(zero, zero)": "1",
+        "pow(zero - 2, T(3))": "-8",
+        "pow(zero + 10, T(5))": "100000",
+        "erfinv(zero + 1)": "inf",
+        "erfcinv(zero + 2)": "-inf",
+        "normcdf(-inf)": "0",
+        "normcdfinv(zero)": "-inf",
+        "sinpi(zero + 3)": "0",
+        "cospi(zero + T(0.5))": "0",
+        "atan2(-zero, T(-1)) < 0": "1",
+        "tanh(inf)": "1",
+        "hypot(inf, inf - inf)": "inf",
+        "erfcx(inf)": "0",
+        "isnan(erfinv(zero + 2))": "1",
+        "isnan(sinpi(inf))": "1",
+        "fmax(inf - inf, T(2))": "2",
+        "cbrt(zero - 27)": "-3",
+        "log2(zero + 1024)": "10",
+    }
     prints = "".join(f'printf("%g ", double({expression}));' for expression in expressions)
     source = f"""#include <cstdio>
         template <typename T> __global__ void show(T zero, T inf) {{ {prints} }}

@@ -10,7 +10,10 @@ from conftest import ROOT, devices
 from jupyter_client.manager import start_new_kernel
 from nbclient import NotebookClient
 
-PRINT = '#include <cstdio>\n%s\n__global__ void k() { printf("%%d\\n", %s); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }'
+PRINT = """#include <cstdio>
+%s
+__global__ void k() { printf("%%d\\n", %s); }
+int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }"""
 
 
 @dataclass
@@ -78,7 +81,10 @@ def test_groups(cell):
     assert cell('%%cuda_group_save -n "base.cuh" -g "shared"\n#define BASE 100\n__device__ int twice(int);') == Result()
     cell("%%cuda_group_save --name twice.cu --group shared\n__device__ int twice(int x) { return 2 * x; }")
     cell('%%cuda_group_save -n own.h -g "my, group"\n#define OWN 7')
-    cell('%%cuda_group_save -n main.cu -g "my, group"\n' + PRINT % ('#include "own.h"\n#include "base.cuh"', "twice(BASE) + OWN"))
+    cell(
+        '%%cuda_group_save -n main.cu -g "my, group"\n'
+        + PRINT % ('#include "own.h"\n#include "base.cuh"', "twice(BASE) + OWN")
+    )
     assert cell('%cuda_group_run -g "my, group"') == Result("207\n")
     uses_shared = "%%cuda\n" + PRINT % ('#include "base.cuh"', "BASE")
     assert cell(uses_shared) == Result("100\n")
@@ -107,7 +113,11 @@ def test_failures_mark_the_cell_without_a_traceback(cell):
     failed = cell('%%cuda\n#include <cstdio>\nint main() { printf("%s:%d", __FILE__, __LINE__); return 3; }')
     assert failed == Result("cell.cu:3", "", ["anywarp: the cell failed with exit status 3"])
     assert "signal 6" in cell("%%cuda\nint main() { abort(); }").traceback[0]
-    for line, message in (("--fast", "unrecognized"), ('-c "-O2', "no closing quotation"), ("--input-file absent", "absent")):
+    for line, message in (
+        ("--fast", "unrecognized"),
+        ('-c "-O2', "no closing quotation"),
+        ("--input-file absent", "absent"),
+    ):
         (traceback,) = cell(f"%%cuda {line}\nint main() {{}}").traceback
         assert message in traceback
     warned = cell("%%cuda\nint f(int x) { if (x) return 0; }\nint main() { return f(1); }")
@@ -117,7 +127,8 @@ def test_failures_mark_the_cell_without_a_traceback(cell):
 
 def test_arguments_input_and_bytes(cell):
     source = r"""#include <cstdio>
-        int main(int, char** words) { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%s %d caf\xc3\xa9 \xff", words[1], a + b); }"""
+        int main(int, char** words) {
+          int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%s %d caf\xc3\xa9 \xff", words[1], a + b); }"""
     assert cell(f"""%%cuda --args "'two words' x" --input "1\\n2"\n{source}""") == Result("two words 3 caf\u00e9 \\xff")
     assert cell(f"%%cuda\n{source}") == Result()
 
@@ -126,7 +137,8 @@ def test_output_is_live_and_a_cell_can_be_interrupted(cell):
     source = """#include <cstdio>
         #include <unistd.h>
         __global__ void spin(volatile int* p) { for (;;) *p += 1; }
-        int main() { int* p; cudaMalloc(&p, 4); spin<<<1, 1>>>(p); printf("%d\\n", getpid()); cudaDeviceSynchronize(); }"""
+        int main() {
+          int* p; cudaMalloc(&p, 4); spin<<<1, 1>>>(p); printf("%d\\n", getpid()); cudaDeviceSynchronize(); }"""
     result = cell(f"%%cuda\n{source}", on_output=lambda _: cell.manager.interrupt_kernel())
     assert result.traceback == ["anywarp: interrupted"]
     assert cell(f"print(os.path.exists('/proc/{int(result.stdout)}'))").stdout == "False\n"

@@ -11,14 +11,26 @@ def test_a_wheel_runs_the_example(tmp_path):
     # ccache makes this quick, as the build folder is as deep as make's.
     cpu = f"-Ccmake.define.ANYWARP_CPU={'ON' if 'cpu' in devices() else 'OFF'}"
     pip = [sys.executable, "-m", "pip", "-q"]
-    subprocess.run([*pip, "wheel", "--no-build-isolation", "--no-deps", "-Cbuild-dir=build-wheel", cpu, "-w", tmp_path, ROOT], check=True)
+    subprocess.run(
+        [*pip, "wheel", "--no-build-isolation", "--no-deps", "-Cbuild-dir=build-wheel", cpu, "-w", tmp_path, ROOT],
+        check=True,
+    )
     home = tmp_path / "an environment"
     venv.create(home)
-    subprocess.run([*pip, "--python", home / "bin/python", "install", "--no-index", *tmp_path.glob("*.whl")], check=True)
+    subprocess.run(
+        [*pip, "--python", home / "bin/python", "install", "--no-index", *tmp_path.glob("*.whl")], check=True
+    )
 
     (tmp_path / "example.cu").write_text((ROOT / "examples/mandelbrot.cu").read_text())
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
-    done = subprocess.run([home / "bin/anywarp", "run", "example.cu"], cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [home / "bin/anywarp", "run", "example.cu"],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     assert done.stdout.endswith("the set's area is about 1.52\n"), done.stderr
     for library in home.glob("lib/*/site-packages/anywarp/lib/libanywarp*"):
         needs = subprocess.check_output(["ldd", library], text=True)

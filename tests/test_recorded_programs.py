@@ -5,7 +5,11 @@ from conftest import ROOT, command, instruction_sets
 
 PROGRAMS = ROOT / "tests" / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.out"))
-NOT_ON_THE_CPU = {"tensor_cores": "<mma.h>", "textures": "`cudaTextureObject_t`", "thrust_cub": "<thrust/device_vector.h>"}
+NOT_ON_THE_CPU = {
+    "tensor_cores": "<mma.h>",
+    "textures": "`cudaTextureObject_t`",
+    "thrust_cub": "<thrust/device_vector.h>",
+}
 PARTLY_SCALAR = {"atomics", "cpp_features", "independent_lanes", "nvcc_dialect"}
 ON_THE_CPU = [name for name in NAMES if name not in NOT_ON_THE_CPU]
 

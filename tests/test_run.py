@@ -5,11 +5,13 @@ import signal
 import subprocess
 
 import pytest
+from anywarp._commands import program
 from conftest import command, devices
 
-from anywarp._commands import program
-
-HELLO = '#include <cstdio>\n__global__ void k() { printf("hello\\n"); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }\n'
+HELLO = """#include <cstdio>
+__global__ void k() { printf("hello\\n"); }
+int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
+"""
 
 
 def test_arguments_input_and_status(folder, device):
@@ -28,7 +30,9 @@ def test_arguments_input_and_status(folder, device):
 def test_three_languages_and_include_lists(folder, device):
     folder.write("one/a.h", "#define A 1\n")
     folder.write("two/b.h", "#define B 20\n")
-    folder.write("count.c", "#include <cuda_runtime.h>\nint count(void) { int new; cudaGetDeviceCount(&new); return new > 0; }\n")
+    folder.write(
+        "count.c", "#include <cuda_runtime.h>\nint count(void) { int new; cudaGetDeviceCount(&new); return new > 0; }\n"
+    )
     folder.write("text.cpp", "#include <string>\nstd::string text() { return TEXT; }\n")
     source = """#include <cstdio>
         #include <string>
@@ -37,7 +41,19 @@ def test_three_languages_and_include_lists(folder, device):
         extern "C" int count();
         std::string text();
         int main() { printf("%d %s %ld", A + B + C + count(), text().c_str(), __cplusplus); }"""
-    flags = ["-Ione,two", "-D", "C=300", '-DTEXT="x y"', "--std", "c++20", "-O2", "-g", "-lineinfo", "--use_fast_math", "-lm"]
+    flags = [
+        "-Ione,two",
+        "-D",
+        "C=300",
+        '-DTEXT="x y"',
+        "--std",
+        "c++20",
+        "-O2",
+        "-g",
+        "-lineinfo",
+        "--use_fast_math",
+        "-lm",
+    ]
     done = folder.run_source(source, "count.c", "text.cpp", *flags, device=device)
     assert (done.stdout, done.stderr) == ("322 x y 202002", "")
 
@@ -51,18 +67,22 @@ def test_our_headers_suit_each_standard(folder, standard):
 
 @pytest.mark.parametrize("flags", [[], ["-rdc=true"]])
 def test_device_code_across_files(folder, device, flags):
-    folder.write("other.cu", """__device__ int offset = 100;
+    folder.write(
+        "other.cu",
+        """__device__ int offset = 100;
         static __device__ int own = 1;
         static __global__ void bump() { ++own; }
         __device__ int twice(int x) { return 2 * x + own; }
-        void prepare() { bump<<<1, 1>>>(); }""")
+        void prepare() { bump<<<1, 1>>>(); }""",
+    )
     source = """#include <cstdio>
         extern __device__ int offset;
         static __device__ int own = 1000;
         __device__ int twice(int);
         void prepare();
         static __global__ void bump() { printf("%d", twice(offset) + own); }
-        int main() { int v = 10; cudaMemcpyToSymbol(offset, &v, 4); prepare(); bump<<<1, 1>>>(); cudaDeviceSynchronize(); }"""
+        int main() {
+          int v = 10; cudaMemcpyToSymbol(offset, &v, 4); prepare(); bump<<<1, 1>>>(); cudaDeviceSynchronize(); }"""
     done = folder.run_source(source, "other.cu", *flags, device=device)
     assert (done.stdout, done.stderr) == ("1022", "")
 
@@ -110,7 +130,8 @@ def test_static_objects_may_use_the_device(folder, device):
     source = """#include <cstdio>
         __managed__ int level = 4;
         __global__ void twice() { level *= 2; }
-        struct Early { Early() { twice<<<1, 1>>>(); cudaDeviceSynchronize(); cudaMalloc(&p, 4); } ~Early() { cudaFree(p); } int* p; } early;
+        struct Early { Early() { twice<<<1, 1>>>(); cudaDeviceSynchronize(); cudaMalloc(&p, 4); }
+          ~Early() { cudaFree(p); } int* p; } early;
         int main() { printf("%d", level); }"""
     done = folder.run_source(source, device=device)
     assert (done.stdout, done.stderr, done.returncode) == ("8", "", 0)
@@ -123,11 +144,15 @@ def test_another_architecture_still_runs(folder, device):
 
 
 def test_output_is_live_and_ctrl_c_stops_an_endless_kernel(folder, device):
-    path = folder.write("endless.cu", """#include <cstdio>
+    path = folder.write(
+        "endless.cu",
+        """#include <cstdio>
         __global__ void spin(volatile int* p) { for (;;) *p += 1; }
-        int main() { int* p; cudaMalloc(&p, 4); spin<<<64, 64>>>(p); printf("started\\n"); cudaDeviceSynchronize(); }""")
-    words = [program("anywarp"), "run", "--device", device, path]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:  # noqa: PLW1509
+        int main() {
+          int* p; cudaMalloc(&p, 4); spin<<<64, 64>>>(p); printf("started\\n"); cudaDeviceSynchronize(); }""",
+    )
+    words = ["env", "--default-signal=INT", program("anywarp"), "run", "--device", device, path]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
         try:
             assert select.select([process.stdout], [], [], 120)[0]
             assert process.stdout.readline() == b"started\n"
@@ -153,7 +178,11 @@ def test_the_fall_back_is_said_in_one_line(folder):
     hidden = {"CUDA_VISIBLE_DEVICES": "-1"}
     done = command("run", path, env=hidden)
     assert done.stdout == "hello\n"
-    reason = "the NVIDIA GPU is unusable: NVIDIA's driver did not start" if "cuda" in devices() else "no NVIDIA GPU was found"
+    reason = (
+        "the NVIDIA GPU is unusable: NVIDIA's driver did not start"
+        if "cuda" in devices()
+        else "no NVIDIA GPU was found"
+    )
     assert done.stderr.startswith(f"anywarp: running on the CPU, since {reason}")
     assert done.stderr.count("\n") == 1
     assert command("run", path, env={"ANYWARP_DEVICE": "cpu"}).stderr == ""

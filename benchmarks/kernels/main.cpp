@@ -72,7 +72,8 @@ double median_milliseconds(const Trial& trial) {
   // OpenMP's threads spin for a while after the reference run, so the first runs are not counted.
   const Clock::time_point warm = Clock::now() + std::chrono::milliseconds(300);
   while (Clock::now() < warm) trial.run();
-  for (const Clock::time_point end = Clock::now() + std::chrono::milliseconds(500); times.size() < 5 || Clock::now() < end;) {
+  for (const Clock::time_point end = Clock::now() + std::chrono::milliseconds(500);
+       times.size() < 5 || Clock::now() < end;) {
     const Clock::time_point start = Clock::now();
     trial.run();
     times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
@@ -82,7 +83,8 @@ double median_milliseconds(const Trial& trial) {
 }
 
 void run(const std::vector<std::string>& words) {
-  if (words.size() < 2) fail(ErrorKind::invalid_argument, "usage: time_kernels anywarp|opencl|openmp FOLDER [KERNEL...]");
+  if (words.size() < 2)
+    fail(ErrorKind::invalid_argument, "usage: time_kernels anywarp|opencl|openmp FOLDER [KERNEL...]");
   const Path folder = words[1];
   for (const Workload& workload : make_workloads()) {
     if (words.size() > 2 && std::ranges::find(words, workload.name) == words.end()) continue;

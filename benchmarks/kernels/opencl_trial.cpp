@@ -46,7 +46,9 @@ Trial opencl_trial(const std::string& source, const Workload& workload) {
   const std::array<std::size_t, 2> local{shape.block.x, shape.block.y};
   const std::array<std::size_t, 2> global{local[0] * shape.grid.x, local[1] * shape.grid.y};
   return {[=] {
-            check(clEnqueueNDRangeKernel(queue, kernel, local[1] > 1 ? 2 : 1, nullptr, global.data(), local.data(), 0, nullptr, nullptr), "launching");
+            check(clEnqueueNDRangeKernel(queue, kernel, local[1] > 1 ? 2 : 1, nullptr, global.data(), local.data(), 0,
+                                         nullptr, nullptr),
+                  "launching");
             check(clFinish(queue), "waiting");
           },
           [=, size = workload.output_bytes] {

@@ -19,7 +19,8 @@ template <typename T>
 Bytes random_values(int count, unsigned seed) {
   std::mt19937 random(seed);
   std::vector<T> values(count);
-  for (T& value : values) value = std::is_integral_v<T> ? static_cast<T>(random()) : static_cast<T>(random() % 1000 / 1000.0);
+  for (T& value : values)
+    value = std::is_integral_v<T> ? static_cast<T>(random()) : static_cast<T>(random() % 1000 / 1000.0);
   Bytes bytes(values.size() * sizeof(T));
   std::memcpy(bytes.data(), values.data(), bytes.size());
   return bytes;
@@ -41,7 +42,8 @@ void stencil(const Inputs& inputs, void* output) {
   auto* out = static_cast<float*>(output);
 #pragma omp parallel for
   for (long y = 1; y < n - 1; ++y) {
-    for (long i = (y * n) + 1; i < (y * n) + n - 1; ++i) out[i] = 0.2F * (in[i] + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
+    for (long i = (y * n) + 1; i < (y * n) + n - 1; ++i)
+      out[i] = 0.2F * (in[i] + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
   }
 }
 
@@ -109,7 +111,13 @@ std::vector<Workload> make_workloads() {
   return {
       {"vector_add", line, kElements, {floats(kElements, 1), floats(kElements, 2)}, words(kElements), add, 1e-6F},
       {"stencil", tiles(kStencilSide), kStencilSide, {floats(cells, 3)}, words(cells), stencil, 1e-5F},
-      {"matmul", tiles(kMatrixSide), kMatrixSide, {floats(entries, 4), floats(entries, 5)}, words(entries), matmul, 1e-4F},
+      {"matmul",
+       tiles(kMatrixSide),
+       kMatrixSide,
+       {floats(entries, 4), floats(entries, 5)},
+       words(entries),
+       matmul,
+       1e-4F},
       {"reduction", line, kElements, {floats(kElements, 6)}, words(kElements / kBlock), reduction, 1e-5F},
       {"histogram", {{1024}, {kBlock}}, kElements, {random_values<std::uint8_t>(kElements, 7)}, words(256), histogram},
       {"mandelbrot", tiles(kImageSide), kImageSide, {}, words(pixels), mandelbrot, 0, 0.005},

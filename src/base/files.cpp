@@ -9,9 +9,7 @@
 
 namespace anywarp {
 
-std::string read_file(const Path& path) {
-  return std::string(platform::MappedFile(path).bytes());
-}
+std::string read_file(const Path& path) { return std::string(platform::MappedFile(path).bytes()); }
 
 void write_file(const Path& path, std::initializer_list<std::string_view> pieces) {
   std::ofstream file(path, std::ios::binary);

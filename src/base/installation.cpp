@@ -14,9 +14,8 @@ Path data_folder() { return library_folder().parent_path() / "share"; }
 Path cpu_library() { return library_folder() / platform::library_file_name("anywarp_cpu"); }
 
 const std::string& identity() {
-  static const std::string value =
-      digest_all({library_folder().string(), file_stamp(platform::core_library_path()), file_stamp(cpu_library()),
-                  file_stamp(data_folder() / "stamp")});
+  static const std::string value = digest_all({library_folder().string(), file_stamp(platform::core_library_path()),
+                                               file_stamp(cpu_library()), file_stamp(data_folder() / "stamp")});
   return value;
 }
 

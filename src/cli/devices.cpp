@@ -13,7 +13,8 @@ int list_devices() {
     const auto row = [](std::string_view label, const std::string& value) { fmt::print("  {:<20}{}\n", label, value); };
     const auto extent = [](Dim3 size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); };
     fmt::print("{}: {}\n", info.id, info.name);
-    row("memory", fmt::format("{}, of which {} free", format_bytes(info.memory_bytes), format_bytes(device->free_bytes())));
+    row("memory",
+        fmt::format("{}, of which {} free", format_bytes(info.memory_bytes), format_bytes(device->free_bytes())));
     row("compute capability", fmt::format("{}.{}", info.compute_major, info.compute_minor));
     row("multiprocessors", std::to_string(info.multiprocessors));
     row("warp size", std::to_string(info.warp_size));

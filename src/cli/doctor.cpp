@@ -51,7 +51,8 @@ Checkup try_program(Backend& backend) {
 Checkup try_cache() {
   Cache& cache = Cache::shared();
   if (!cache.store(digest("doctor"), "trial")) {
-    return {broken, "cache", cache.folder().string() + " cannot be written", "export ANYWARP_CACHE=<a folder of yours>"};
+    return {broken, "cache", cache.folder().string() + " cannot be written",
+            "export ANYWARP_CACHE=<a folder of yours>"};
   }
   return {found, "cache", fmt::format("{}, up to {}", cache.folder().string(), format_bytes(cache.limit_bytes())), ""};
 }
@@ -64,7 +65,11 @@ int doctor() {
   bool healthy = true;
   bool any_device = false;
   const auto show = [&](const Checkup& line) {
-    fmt::print("{:<8}{}: {}\n", line.state == found ? "ok" : line.state == absent ? "-" : "PROBLEM", line.subject, line.detail);
+    fmt::print("{:<8}{}: {}\n",
+               line.state == found    ? "ok"
+               : line.state == absent ? "-"
+                                      : "PROBLEM",
+               line.subject, line.detail);
     if (!line.remedy.empty()) fmt::print("        to mend it: {}\n", line.remedy);
     healthy = healthy && line.state != broken;
   };

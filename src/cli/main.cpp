@@ -38,7 +38,8 @@ int dispatch(const Words& words) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
          is_file(verb) ? "; did you mean `anywarp run " + verb + "`?" : suggestion(verb, {"run", "devices", "doctor"}));
   }
-  if (!rest.empty()) fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());
+  if (!rest.empty())
+    fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());
   return verb == "devices" ? list_devices() : doctor();
 }
 

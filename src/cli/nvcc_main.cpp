@@ -17,7 +17,8 @@ int build(const Words& words) {
     return 0;
   }
   if (has("--help") || has("-h")) {
-    fmt::print("anywarp-nvcc [flags] FILE...\n\nBuilds objects and programs for the CPU device.\n\n{}", describe_build_flags());
+    fmt::print("anywarp-nvcc [flags] FILE...\n\nBuilds objects and programs for the CPU device.\n\n{}",
+               describe_build_flags());
     return 0;
   }
   BuildOptions options = parse_build_options(words);

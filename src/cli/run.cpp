@@ -48,7 +48,8 @@ std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
   if (platform::output_is_piped()) variables[kLiveOutputVariable] = "1";
   if (choice.index > 0) {  // A program uses the first GPU that it sees.
     const Words visible = split(setting("CUDA_VISIBLE_DEVICES").value_or(""), ",");
-    variables["CUDA_VISIBLE_DEVICES"] = choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
+    variables["CUDA_VISIBLE_DEVICES"] =
+        choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
   }
   return variables;
 }

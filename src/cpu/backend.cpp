@@ -33,7 +33,9 @@ class CpuBuffer final : public Buffer {
   std::shared_ptr<void> owner_;
 };
 
-std::byte* view(const Memory& memory) { return host_view(own<CpuBuffer>(memory.buffer.get(), "memory").address()) + memory.offset; }
+std::byte* view(const Memory& memory) {
+  return host_view(own<CpuBuffer>(memory.buffer.get(), "memory").address()) + memory.offset;
+}
 
 class CpuModule final : public Module {
  public:
@@ -50,7 +52,8 @@ class CpuModule final : public Module {
   Memory variable(std::string_view name) override {
     const std::span<std::byte> storage = loaded_->variable(name);
     if (storage.empty()) fail(ErrorKind::invalid_argument, "the module has no variable `{}`", name);
-    return {std::make_shared<CpuBuffer>(reinterpret_cast<std::uintptr_t>(storage.data()), storage.size(), MemoryKind::device, loaded_)};
+    return {std::make_shared<CpuBuffer>(reinterpret_cast<std::uintptr_t>(storage.data()), storage.size(),
+                                        MemoryKind::device, loaded_)};
   }
 
  private:
@@ -77,7 +80,9 @@ struct CpuEvent final : Event {
 class CpuStream final : public Stream {
  public:
   std::shared_ptr<Event> record() override { return std::make_shared<CpuEvent>(queue_->stamp()); }
-  void wait(const std::shared_ptr<Event>& event) override { queue_->wait_for(own<CpuEvent>(event.get(), "event").stamp.mark); }
+  void wait(const std::shared_ptr<Event>& event) override {
+    queue_->wait_for(own<CpuEvent>(event.get(), "event").stamp.mark);
+  }
   void synchronize() override { wait_and_settle(queue_->end()); }
 
  private:
@@ -94,14 +99,17 @@ class CpuStream final : public Stream {
   }
 
   void do_copy(const Memory& to, const Memory& from, std::size_t bytes) override {
-    queue_->submit([target = view(to), source = view(from), bytes, held = std::pair(to, from)] { copy_in_parallel(target, source, bytes); });
+    queue_->submit([target = view(to), source = view(from), bytes, held = std::pair(to, from)] {
+      copy_in_parallel(target, source, bytes);
+    });
   }
 
   void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) override {
     queue_->submit([target = view(to), value, bytes, held = to] { fill_in_parallel(target, value, bytes); });
   }
 
-  void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape, const std::vector<Argument>& arguments) override {
+  void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
+                 const std::vector<Argument>& arguments) override {
     std::vector<std::vector<std::byte>> values;
     std::vector<void*> pointers;
     std::vector<Memory> held;
@@ -109,7 +117,8 @@ class CpuStream final : public Stream {
       if (argument.memory() && argument.memory()->buffer) view(held.emplace_back(*argument.memory()));
       pointers.push_back(values.emplace_back(argument.bytes()).data());
     }
-    queue_->submit([launch = prepare_launch(own<CpuKernel>(kernel.get(), "kernel"), shape, pointers.data()), held] { launch(); });
+    queue_->submit(
+        [launch = prepare_launch(own<CpuKernel>(kernel.get(), "kernel"), shape, pointers.data()), held] { launch(); });
   }
 
   std::shared_ptr<Queue> queue_ = Machine::instance().make_queue();
@@ -128,7 +137,9 @@ class CpuDevice final : public Device {
 
  private:
   std::shared_ptr<Buffer> do_allocate(std::size_t bytes, MemoryKind kind) override {
-    const Heap::Kind heap_kind = kind == MemoryKind::device ? Heap::Kind::device : kind == MemoryKind::managed ? Heap::Kind::managed : Heap::Kind::pinned;
+    const Heap::Kind heap_kind = kind == MemoryKind::device    ? Heap::Kind::device
+                                 : kind == MemoryKind::managed ? Heap::Kind::managed
+                                                               : Heap::Kind::pinned;
     return std::make_shared<CpuBuffer>(Machine::instance().heap.allocate(bytes, heap_kind), bytes, kind);
   }
 
@@ -143,7 +154,10 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Toolchain> toolchain(Device& /*device*/) override { return make_toolchain(); }
 
   std::vector<Checkup> examine() override {
-    return {{Checkup::State::found, "CPU", fmt::format("{}, {} threads, {}", platform::processor_name(), worker_count(), platform::instruction_set().name), ""}};
+    return {{Checkup::State::found, "CPU",
+             fmt::format("{}, {} threads, {}", platform::processor_name(), worker_count(),
+                         platform::instruction_set().name),
+             ""}};
   }
 
  private:

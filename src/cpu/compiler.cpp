@@ -73,7 +73,9 @@ void optimize(llvm::Module& module, std::optional<Dim3> block) {
   for_each_body(module, fuse_multiply_adds);
   finish_step(module, "fuse");
   for_each_body(module, [&](Function& function) { describe_registers(function, block); });
-  const auto expand_constant_divisions = [](Function& function) { expand_divisions(function, Divisions::by_constants); };
+  const auto expand_constant_divisions = [](Function& function) {
+    expand_divisions(function, Divisions::by_constants);
+  };
   run_passes(module, "function(instcombine)");
   for_each_body(module, expand_constant_divisions);
   run_passes(module,
@@ -147,7 +149,8 @@ CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::st
   return {emit_object(*module), std::move(facts)};
 }
 
-std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel, Dim3 block) {
+std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,
+                                                              Dim3 block) {
   LLVMContext context;
   const auto module = parse(bitcode, context);
   Function& body = find_kernel(*module, kernel);

@@ -32,6 +32,7 @@ std::string compile_base(std::string_view bitcode);
 CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::string& kernel);
 
 /// The result holds for this block shape only.
-std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel, Dim3 block);
+std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,
+                                                              Dim3 block);
 
 }  // namespace anywarp::cpu

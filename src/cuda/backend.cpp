@@ -42,8 +42,10 @@ class CudaBackend final : public Backend {
                hidden ? "unset CUDA_VISIBLE_DEVICES" : platform::nvidia_driver_remedy()}};
     }
     const int version = driver().version;
-    std::vector<Checkup> lines{{found, "NVIDIA driver", fmt::format("CUDA {} at {}", format_version(version), driver().path), ""}};
-    for (const Device* gpu : devices_) lines.push_back({found, "NVIDIA GPU", gpu->info().id + ", " + gpu->info().name, ""});
+    std::vector<Checkup> lines{
+        {found, "NVIDIA driver", fmt::format("CUDA {} at {}", format_version(version), driver().path), ""}};
+    for (const Device* gpu : devices_)
+      lines.push_back({found, "NVIDIA GPU", gpu->info().id + ", " + gpu->info().name, ""});
     const auto look_for = [&](const char* subject, auto describe) {
       try {
         lines.push_back({found, subject, describe(), ""});
@@ -53,7 +55,8 @@ class CudaBackend final : public Backend {
     };
     look_for("nvcc", [&] {
       const Nvcc nvcc = find_nvcc(devices_.front()->info(), version);
-      return fmt::format("CUDA {} at {}, building for {}", format_version(nvcc.version), nvcc.path.string(), nvcc.target);
+      return fmt::format("CUDA {} at {}, building for {}", format_version(nvcc.version), nvcc.path.string(),
+                         nvcc.target);
     });
     look_for("NVRTC", describe_nvrtc);
     return lines;

@@ -278,10 +278,11 @@ class GpuDevice final : public Device {
     constexpr unsigned portable_and_mapped = 3;
     const CurrentContext current(context());
     Address address = 0;
-    const Status status = bytes == 0                    ? kSuccess
-                          : kind == MemoryKind::device  ? driver().allocate(&address, bytes)
-                          : kind == MemoryKind::managed ? driver().allocate_managed(&address, bytes, for_all_streams)
-                                                        : driver().allocate_pinned(&address, bytes, portable_and_mapped);
+    const Status status = bytes == 0                   ? kSuccess
+                          : kind == MemoryKind::device ? driver().allocate(&address, bytes)
+                          : kind == MemoryKind::managed
+                              ? driver().allocate_managed(&address, bytes, for_all_streams)
+                              : driver().allocate_pinned(&address, bytes, portable_and_mapped);
     if (status != kSuccess) check(status, fmt::format("allocating {} on {}", format_bytes(bytes), info_.id));
     return std::make_shared<GpuBuffer>(context(), address, bytes, kind);
   }

@@ -87,7 +87,9 @@ class NvccToolchain final : public Toolchain {
     Words words = common_words(flags);
     words.insert(words.end(), {"-c", shell_safe(source.path), "-o", shell_safe(object), "-MD", "-MF", rule, "-MT", "o",
                                "-O" + flags.host_optimization, "--extended-lambda", "-x",
-                               source.language == Language::cuda ? "cu" : source.language == Language::c ? "c" : "c++"});
+                               source.language == Language::cuda ? "cu"
+                               : source.language == Language::c  ? "c"
+                                                                 : "c++"});
     if (source.language != Language::c) words.push_back("-std=" + flags.standard);
     for (const std::string& path : flags.include_folders) words.push_back("-I" + item(path));
     for (const std::string& path : flags.system_include_folders) words.insert(words.end(), {"-isystem", item(path)});
@@ -129,10 +131,11 @@ class NvccToolchain final : public Toolchain {
       words.insert(words.end(), {"-L" + item(folder), fmt::format("-Xlinker=\"-rpath={}\"", item(folder))});
     }
     for (const std::string& library : options.link.libraries) words.push_back("-l" + shell_safe(library, true));
-    for (const std::string& flag : options.link.linker_flags) words.push_back("-Xlinker=" + item(shell_safe(flag, true)));
-    for (const char* name : {"cudaLaunchKernel", "cudaLaunchKernel_ptsz", "__cudaLaunchKernel", "__cudaLaunchKernel_ptsz",
-                             "cudaGetLastError", "cudaPeekAtLastError", "cudaGetErrorName", "cudaGetErrorString",
-                             "cudaDeviceReset"}) {
+    for (const std::string& flag : options.link.linker_flags)
+      words.push_back("-Xlinker=" + item(shell_safe(flag, true)));
+    for (const char* name :
+         {"cudaLaunchKernel", "cudaLaunchKernel_ptsz", "__cudaLaunchKernel", "__cudaLaunchKernel_ptsz",
+          "cudaGetLastError", "cudaPeekAtLastError", "cudaGetErrorName", "cudaGetErrorString", "cudaDeviceReset"}) {
       words.push_back(fmt::format("-Xlinker=--wrap={}", name));
     }
     if (options.link.shared) words.emplace_back("--shared");
@@ -154,7 +157,9 @@ class NvccToolchain final : public Toolchain {
   /// The target is always the GPU present: code for another would need the driver to compile PTX, which an older
   /// driver refuses.
   [[nodiscard]] Words common_words(const CompileFlags& flags) const {
-    const std::string code = nvcc_.target + (asks_for_target(flags, "a") ? "a" : asks_for_target(flags, "f") ? "f" : "");
+    const std::string code = nvcc_.target + (asks_for_target(flags, "a")   ? "a"
+                                             : asks_for_target(flags, "f") ? "f"
+                                                                           : "");
     Words words{nvcc_.path, "-Wno-deprecated-gpu-targets",
                 fmt::format("-gencode=arch=compute{},code={}", code.substr(code.find('_')), code)};
     for (const std::string& flag : flags.gpu_flags) words.push_back(shell_safe(flag, true));

@@ -51,7 +51,8 @@ platform::SharedLibrary open_library() {
   std::vector<std::string> candidates;
   // A driver runs code from its own major release and from earlier ones.
   for (int major = driver().version / 1000; major >= 12; --major) {
-    for (std::string& name : platform::nvrtc_candidates(toolkit_folders(), major)) candidates.push_back(std::move(name));
+    for (std::string& name : platform::nvrtc_candidates(toolkit_folders(), major))
+      candidates.push_back(std::move(name));
   }
   try {
     return platform::SharedLibrary(candidates);
@@ -125,7 +126,8 @@ std::vector<std::string> flags_for(const CompileOptions& options, int architectu
     fail(ErrorKind::unavailable, "{} is too new for a GPU of compute capability {}.{}", describe_nvrtc(),
          architecture / 10, architecture % 10);
   }
-  std::vector<std::string> flags{fmt::format("-arch={}_{}", best == architecture ? "sm" : "compute", best), "-std=c++17"};
+  std::vector<std::string> flags{fmt::format("-arch={}_{}", best == architecture ? "sm" : "compute", best),
+                                 "-std=c++17"};
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);
   for (const Path& toolkit : toolkit_folders()) {
@@ -193,6 +195,8 @@ CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions&
   return module;
 }
 
-std::string describe_nvrtc() { return fmt::format("NVRTC {}.{} at {}", nvrtc().major, nvrtc().minor, nvrtc().path.string()); }
+std::string describe_nvrtc() {
+  return fmt::format("NVRTC {}.{} at {}", nvrtc().major, nvrtc().minor, nvrtc().path.string());
+}
 
 }  // namespace anywarp::cuda

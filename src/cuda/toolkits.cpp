@@ -28,7 +28,8 @@ std::vector<Path> toolkit_folders() {
   std::vector<Path> existing;
   for (const Path& folder : folders) {
     const auto same = [&](const Path& other) { return std::filesystem::equivalent(folder, other, ignored); };
-    if (std::filesystem::is_directory(folder, ignored) && std::ranges::none_of(existing, same)) existing.push_back(folder);
+    if (std::filesystem::is_directory(folder, ignored) && std::ranges::none_of(existing, same))
+      existing.push_back(folder);
   }
   return existing;
 }

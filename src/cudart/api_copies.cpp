@@ -31,14 +31,18 @@ Rows examine(const char* role, const void* pointer, size_t pitch, Extent extent,
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   const auto allocation = cpu::Machine::instance().heap.find(address);
   if (!allocation) {
-    require(!(address & anywarp::platform::kTagBits), cudaErrorInvalidValue, "the {} has been freed, or is outside its allocation", role);
-    require(!must_be_on_device, cudaErrorInvalidValue, "the {} should be device memory, and is the host's; is the direction right?", role);
+    require(!(address & anywarp::platform::kTagBits), cudaErrorInvalidValue,
+            "the {} has been freed, or is outside its allocation", role);
+    require(!must_be_on_device, cudaErrorInvalidValue,
+            "the {} should be device memory, and is the host's; is the direction right?", role);
     return {cpu::host_view(pointer), pitch, true, false};
   }
   const size_t room = cpu::host_view(allocation->start) + allocation->size - cpu::host_view(pointer);
   const bool fits = extent.width <= room && (extent.height - 1) <= (room - extent.width) / pitch;
-  require(fits, cudaErrorInvalidValue, "{} bytes were asked for, and the {} has {}", ((extent.height - 1) * pitch) + extent.width, role, room);
-  return {cpu::host_view(pointer), pitch, false, allocation->kind == cpu::Heap::Kind::device || allocation->kind == cpu::Heap::Kind::variable};
+  require(fits, cudaErrorInvalidValue, "{} bytes were asked for, and the {} has {}",
+          ((extent.height - 1) * pitch) + extent.width, role, room);
+  return {cpu::host_view(pointer), pitch, false,
+          allocation->kind == cpu::Heap::Kind::device || allocation->kind == cpu::Heap::Kind::variable};
 }
 
 void copy_rows(const Rows& to, const Rows& from, Extent extent) {
@@ -58,13 +62,17 @@ void run_in_order(Stream& stream, bool later, const cpu::Task& task) {
   task();
 }
 
-void copy(void* target, size_t target_pitch, const void* source, size_t source_pitch, Extent extent, cudaMemcpyKind kind, Order order) {
-  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection, "the direction is {}", static_cast<int>(kind));
+void copy(void* target, size_t target_pitch, const void* source, size_t source_pitch, Extent extent,
+          cudaMemcpyKind kind, Order order) {
+  require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection,
+          "the direction is {}", static_cast<int>(kind));
   if (extent.width == 0 || extent.height == 0) return;
   require(extent.width <= target_pitch && extent.width <= source_pitch, cudaErrorInvalidPitchValue,
           "rows of {} bytes do not fit the pitches {} and {}", extent.width, target_pitch, source_pitch);
-  const Rows to = examine("destination", target, target_pitch, extent, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
-  const Rows from = examine("source", source, source_pitch, extent, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
+  const Rows to = examine("destination", target, target_pitch, extent,
+                          kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice);
+  const Rows from = examine("source", source, source_pitch, extent,
+                            kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
   const std::shared_ptr<Stream> stream = Stream::from(order.value_or(nullptr));
   const bool captured = order && stream->capture_status() != cudaStreamCaptureStatusNone;
   if (order && !captured && from.pageable && !to.pageable && stream->busy()) {
@@ -80,7 +88,8 @@ void copy(void* target, size_t target_pitch, const void* source, size_t source_p
 
 void fill(void* target, size_t pitch, int value, Extent extent, Order order) {
   if (extent.width == 0 || extent.height == 0) return;
-  require(extent.width <= pitch, cudaErrorInvalidValue, "rows of {} bytes do not fit the pitch {}", extent.width, pitch);
+  require(extent.width <= pitch, cudaErrorInvalidValue, "rows of {} bytes do not fit the pitch {}", extent.width,
+          pitch);
   const Rows to = examine("destination", target, pitch, extent, true);
   run_in_order(*Stream::from(order.value_or(nullptr)), order || to.device_only, [=] {
     for (size_t row = 0; row < extent.height; ++row) {
@@ -89,7 +98,9 @@ void fill(void* target, size_t pitch, int value, Extent extent, Order order) {
   });
 }
 
-void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Order order) { copy(to, bytes, from, bytes, {bytes}, kind, order); }
+void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Order order) {
+  copy(to, bytes, from, bytes, {bytes}, kind, order);
+}
 
 void copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t bytes, Order order) {
   require(to_device == 0 && from_device == 0, cudaErrorInvalidDevice, "there is only device 0");
@@ -100,11 +111,13 @@ std::byte* inside_symbol(const void* symbol, size_t offset, size_t bytes, cudaMe
   const std::span<std::byte> storage = find_variable(symbol);
   require(offset <= storage.size() && bytes <= storage.size() - offset, cudaErrorInvalidValue,
           "{} bytes at offset {} do not fit a variable of {} bytes", bytes, offset, storage.size());
-  require(kind == usual || kind >= cudaMemcpyDeviceToDevice, cudaErrorInvalidMemcpyDirection, "the direction does not suit a symbol");
+  require(kind == usual || kind >= cudaMemcpyDeviceToDevice, cudaErrorInvalidMemcpyDirection,
+          "the direction does not suit a symbol");
   return storage.data() + offset;
 }
 
-void copy_to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind, Order order) {
+void copy_to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                    Order order) {
   copy(inside_symbol(symbol, offset, bytes, kind, cudaMemcpyHostToDevice), from, bytes, kind, order);
 }
 
@@ -122,11 +135,13 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return call(__func__, [&] { copy(to, from, bytes, kind, stream); });
 }
 
-cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                         cudaMemcpyKind kind) {
   return call(__func__, [&] { copy(to, to_pitch, from, from_pitch, {width, height}, kind, std::nullopt); });
 }
 
-cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return call(__func__, [&] { copy(to, to_pitch, from, from_pitch, {width, height}, kind, stream); });
 }
 
@@ -134,7 +149,8 @@ cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_d
   return call(__func__, [&] { copy_between_devices(to, to_device, from, from_device, bytes, std::nullopt); });
 }
 
-cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes, cudaStream_t stream) {
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                                cudaStream_t stream) {
   return call(__func__, [&] { copy_between_devices(to, to_device, from, from_device, bytes, stream); });
 }
 
@@ -142,7 +158,8 @@ cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t byte
   return call(__func__, [&] { copy_to_symbol(symbol, from, bytes, offset, kind, std::nullopt); });
 }
 
-cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
   return call(__func__, [&] { copy_to_symbol(symbol, from, bytes, offset, kind, stream); });
 }
 
@@ -150,7 +167,8 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, siz
   return call(__func__, [&] { copy_from_symbol(to, symbol, bytes, offset, kind, std::nullopt); });
 }
 
-cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind,
+                                      cudaStream_t stream) {
   return call(__func__, [&] { copy_from_symbol(to, symbol, bytes, offset, kind, stream); });
 }
 
@@ -169,4 +187,3 @@ cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
   return call(__func__, [&] { fill(to, pitch, value, {width, height}, stream); });
 }
-

@@ -18,12 +18,15 @@ std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
 std::atomic<cudaSharedMemConfig> bank_size = cudaSharedMemBankSizeFourByte;
 std::atomic<size_t> printf_bytes = anywarp::cpu::kMostHeldOutput;
 
-void check_device(int device) { require(device == 0, cudaErrorInvalidDevice, "there is no device {}; the CPU is device 0", device); }
+void check_device(int device) {
+  require(device == 0, cudaErrorInvalidDevice, "there is no device {}; the CPU is device 0", device);
+}
 
 std::atomic<size_t>& limit_named(cudaLimit limit) {
   if (limit == cudaLimitStackSize) return Machine::instance().stack_bytes;
   if (limit == cudaLimitMallocHeapSize) return Machine::instance().kernel_heap_bytes;
-  require(limit == cudaLimitPrintfFifoSize, cudaErrorUnsupportedLimit, "the CPU device has no limit number {}", static_cast<int>(limit));
+  require(limit == cudaLimitPrintfFifoSize, cudaErrorUnsupportedLimit, "the CPU device has no limit number {}",
+          static_cast<int>(limit));
   return printf_bytes;
 }
 
@@ -54,11 +57,12 @@ cudaDeviceProp describe(int device) {
   properties.regsPerBlock = properties.regsPerMultiprocessor = 65536;
   properties.clockRate = 1000000;  // In kHz: the rate of clock64().
   properties.asyncEngineCount = 2;
-  for (int* feature : {&properties.canMapHostMemory, &properties.concurrentKernels, &properties.deviceOverlap,
-                       &properties.unifiedAddressing, &properties.managedMemory, &properties.concurrentManagedAccess,
-                       &properties.hostRegisterSupported, &properties.streamPrioritiesSupported,
-                       &properties.globalL1CacheSupported, &properties.localL1CacheSupported,
-                       &properties.computePreemptionSupported, &properties.cooperativeLaunch, &properties.memoryPoolsSupported}) {
+  for (int* feature :
+       {&properties.canMapHostMemory, &properties.concurrentKernels, &properties.deviceOverlap,
+        &properties.unifiedAddressing, &properties.managedMemory, &properties.concurrentManagedAccess,
+        &properties.hostRegisterSupported, &properties.streamPrioritiesSupported, &properties.globalL1CacheSupported,
+        &properties.localL1CacheSupported, &properties.computePreemptionSupported, &properties.cooperativeLaunch,
+        &properties.memoryPoolsSupported}) {
     *feature = 1;
   }
   return properties;
@@ -72,7 +76,8 @@ int attribute_of(const cudaDeviceProp& properties, cudaDeviceAttr attribute) {
 #include "anywarp/attributes.def"
 #undef ANYWARP_ATTRIBUTE
   }
-  throw Failure(cudaErrorInvalidValue, fmt::format("the CPU device has no attribute number {}", static_cast<int>(attribute)));
+  throw Failure(cudaErrorInvalidValue,
+                fmt::format("the CPU device has no attribute number {}", static_cast<int>(attribute)));
 }
 
 }  // namespace
@@ -161,7 +166,9 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
-  return call(__func__, [&] { throw Failure(cudaErrorInvalidDevice, fmt::format("device {} is no peer of the only device", peer)); });
+  return call(__func__, [&] {
+    throw Failure(cudaErrorInvalidDevice, fmt::format("device {} is no peer of the only device", peer));
+  });
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {

@@ -27,16 +27,24 @@ cudaError_t launch(const void* function, const Configuration& asked, void** argu
   return call("a launch", [&] {
     const RegisteredKernel& registered = find_kernel(function);
     const cpu::CpuKernel& kernel = registered.kernel;
-    const anywarp::LaunchShape shape{{asked.grid.x, asked.grid.y, asked.grid.z}, {asked.block.x, asked.block.y, asked.block.z}, asked.shared_bytes, cooperative};
+    const anywarp::LaunchShape shape{{asked.grid.x, asked.grid.y, asked.grid.z},
+                                     {asked.block.x, asked.block.y, asked.block.z},
+                                     asked.shared_bytes,
+                                     cooperative};
     check_launch_limits(cpu::Machine::instance().info, kernel, shape);
     const auto refuse = [&](cudaError_t code, const std::string& reason) {
       throw Failure(code, fmt::format("{} did not start: {}", describe_launch(kernel.name(), shape), reason));
     };
     if (const int limit = registered.max_dynamic_shared; shape.shared_bytes > static_cast<size_t>(limit)) {
-      refuse(cudaErrorInvalidValue, fmt::format("it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more", shape.shared_bytes, limit));
+      refuse(
+          cudaErrorInvalidValue,
+          fmt::format(
+              "it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more",
+              shape.shared_bytes, limit));
     }
     if (cooperative && shape.grid.count() > most_cooperative_blocks(kernel, shape)) {
-      refuse(cudaErrorCooperativeLaunchTooLarge, fmt::format("at most {} such blocks can cooperate", most_cooperative_blocks(kernel, shape)));
+      refuse(cudaErrorCooperativeLaunchTooLarge,
+             fmt::format("at most {} such blocks can cooperate", most_cooperative_blocks(kernel, shape)));
     }
     if (!arguments && !kernel.summary.parameters.empty()) refuse(cudaErrorInvalidValue, "the arguments are null");
     Stream::from(asked.stream)->submit(prepare_launch(kernel, shape, arguments));
@@ -59,11 +67,13 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_
   return cudaSuccess;
 }
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
   return launch(kernel, {grid, block, shared_bytes, stream}, arguments, false);
 }
 
-cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
   return launch(kernel, {grid, block, shared_bytes, stream}, arguments, true);
 }
 
@@ -91,10 +101,12 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
   return call(__func__, [&] {
     RegisteredKernel& registered = find_kernel(kernel);
     const bool sets_size = attribute == cudaFuncAttributeMaxDynamicSharedMemorySize;
-    require(sets_size || attribute == cudaFuncAttributePreferredSharedMemoryCarveout, cudaErrorInvalidValue, "the attribute is unknown");
+    require(sets_size || attribute == cudaFuncAttributePreferredSharedMemoryCarveout, cudaErrorInvalidValue,
+            "the attribute is unknown");
     const int least = sets_size ? 0 : -1;
     const int most = sets_size ? static_cast<int>(cpu::kSharedLimit - registered.kernel.summary.shared_bytes) : 100;
-    require(value >= least && value <= most, cudaErrorInvalidValue, "the value is {}, and must be from {} to {}", value, least, most);
+    require(value >= least && value <= most, cudaErrorInvalidValue, "the value is {}, and must be from {} to {}", value,
+            least, most);
     (sets_size ? registered.max_dynamic_shared : registered.preferred_carveout) = value;
   });
 }
@@ -104,12 +116,14 @@ cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache /*preferenc
   return call(__func__, [&] { find_kernel(kernel); });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block_size, size_t shared_bytes) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block_size,
+                                                          size_t shared_bytes) {
   return call(__func__, [&] {
     const RegisteredKernel& registered = find_kernel(kernel);
     const cpu::KernelSummary& summary = registered.kernel.summary;
     require(block_size > 0, cudaErrorInvalidValue, "the block size is {}", block_size);
-    const bool fits = static_cast<unsigned>(block_size) <= summary.max_threads && shared_bytes <= static_cast<size_t>(registered.max_dynamic_shared);
+    const bool fits = static_cast<unsigned>(block_size) <= summary.max_threads &&
+                      shared_bytes <= static_cast<size_t>(registered.max_dynamic_shared);
     out(blocks) = fits ? static_cast<int>(cpu::resident_blocks(block_size, summary.shared_bytes + shared_bytes)) : 0;
   });
 }

@@ -37,7 +37,8 @@ void check_hint(const void* memory, size_t bytes, cudaMemLocation place) {
   require(allocation && (allocation->kind == managed || allocation->kind == host_variable) &&
               bytes <= allocation->start + allocation->size - number(memory),
           cudaErrorInvalidValue, "the {} bytes at {} are not all managed memory", bytes, memory);
-  require(place.type != cudaMemLocationTypeDevice || place.id == 0, cudaErrorInvalidDevice, "there is no device {}", place.id);
+  require(place.type != cudaMemLocationTypeDevice || place.id == 0, cudaErrorInvalidDevice, "there is no device {}",
+          place.id);
 }
 
 }  // namespace
@@ -48,7 +49,8 @@ cudaError_t cudaMalloc(void** memory, size_t bytes) {
 
 cudaError_t cudaMallocManaged(void** memory, size_t bytes, unsigned flags) {
   return call(__func__, [&] {
-    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue, "the flags are {}", flags);
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue, "the flags are {}",
+            flags);
     allocate(memory, bytes, managed);
   });
 }
@@ -107,7 +109,8 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
 cudaError_t cudaFreeHost(void* memory) {
   return call(__func__, [&] {
     if (!memory) return;
-    require(starts(memory, pinned), cudaErrorInvalidValue, "{} is not from cudaMallocHost or cudaHostAlloc, or was freed before", memory);
+    require(starts(memory, pinned), cudaErrorInvalidValue,
+            "{} is not from cudaMallocHost or cudaHostAlloc, or was freed before", memory);
     synchronize_device();
     heap().release(number(memory));
   });
@@ -116,8 +119,10 @@ cudaError_t cudaFreeHost(void* memory) {
 cudaError_t cudaHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
   return call(__func__, [&] {
     const auto known = heap().find(number(memory));
-    require(memory && bytes > 0 && (!known || known->kind == registered), cudaErrorInvalidValue, "{} is not plain host memory", memory);
-    require(heap().adopt(memory, bytes, registered), cudaErrorHostMemoryAlreadyRegistered, "part of the range is registered already");
+    require(memory && bytes > 0 && (!known || known->kind == registered), cudaErrorInvalidValue,
+            "{} is not plain host memory", memory);
+    require(heap().adopt(memory, bytes, registered), cudaErrorHostMemoryAlreadyRegistered,
+            "part of the range is registered already");
   });
 }
 
@@ -132,8 +137,8 @@ cudaError_t cudaHostUnregister(void* memory) {
 cudaError_t cudaHostGetDevicePointer(void** for_device, void* memory, unsigned flags) {
   return call(__func__, [&] {
     const auto allocation = heap().find(number(memory));
-    require(flags == 0 && allocation && (allocation->kind == pinned || allocation->kind == registered), cudaErrorInvalidValue,
-            "{} is not pinned memory", memory);
+    require(flags == 0 && allocation && (allocation->kind == pinned || allocation->kind == registered),
+            cudaErrorInvalidValue, "{} is not pinned memory", memory);
     out(for_device) = memory;
   });
 }
@@ -161,7 +166,8 @@ cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   });
 }
 
-cudaError_t cudaMemPrefetchAsync(const void* memory, size_t bytes, cudaMemLocation place, unsigned /*flags*/, cudaStream_t stream) {
+cudaError_t cudaMemPrefetchAsync(const void* memory, size_t bytes, cudaMemLocation place, unsigned /*flags*/,
+                                 cudaStream_t stream) {
   return call(__func__, [&] {
     Stream::from(stream);
     check_hint(memory, bytes, place);

@@ -31,15 +31,21 @@ cudaError_t create_stream(const char* name, cudaStream_t* stream, unsigned flags
   });
 }
 
-std::shared_ptr<Graph> copy_of(cudaGraph_t graph) { return std::make_shared<Graph>(*GraphHandles::all().get(graph, cudaErrorInvalidValue)); }
+std::shared_ptr<Graph> copy_of(cudaGraph_t graph) {
+  return std::make_shared<Graph>(*GraphHandles::all().get(graph, cudaErrorInvalidValue));
+}
 
 }  // namespace
 
 void __anywarpUsePerThreadStreams() { use_per_thread_streams(); }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return create_stream(__func__, stream, 0, 0); }
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) { return create_stream(__func__, stream, flags, 0); }
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) { return create_stream(__func__, stream, flags, priority); }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return create_stream(__func__, stream, flags, 0);
+}
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return create_stream(__func__, stream, flags, priority);
+}
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return call(__func__, [&] { StreamHandles::all().remove(stream); });
@@ -95,7 +101,8 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlag
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return call("cudaEventCreate", [&] {
-    require(flags <= (cudaEventBlockingSync | cudaEventDisableTiming), cudaErrorInvalidValue, "the flags are {}", flags);
+    require(flags <= (cudaEventBlockingSync | cudaEventDisableTiming), cudaErrorInvalidValue, "the flags are {}",
+            flags);
     out(event) = EventHandles::all().add(std::make_shared<Event>(Event{flags}));
   });
 }
@@ -123,7 +130,8 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
   return call(__func__, [&] {
     const auto time_of = [](cudaEvent_t handle) {
       const Event event = snapshot(handle);
-      require(!(event.flags & cudaEventDisableTiming), cudaErrorInvalidResourceHandle, "an event was made without timing");
+      require(!(event.flags & cudaEventDisableTiming), cudaErrorInvalidResourceHandle,
+              "an event was made without timing");
       if (!event.stamp) throw Failure(cudaErrorInvalidResourceHandle, "an event was never recorded");
       require(event.stamp->mark.reached(), cudaErrorNotReady, "an event is not done; call cudaEventSynchronize first");
       return *event.stamp->time;
@@ -150,7 +158,8 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
   return call(__func__, [&] {
     auto& tasks = GraphHandles::all().get(graph, cudaErrorInvalidValue)->tasks;
-    for (size_t i = 0; nodes && i < out(count); ++i) nodes[i] = i < tasks.size() ? reinterpret_cast<cudaGraphNode_t>(&tasks[i]) : nullptr;
+    for (size_t i = 0; nodes && i < out(count); ++i)
+      nodes[i] = i < tasks.size() ? reinterpret_cast<cudaGraphNode_t>(&tasks[i]) : nullptr;
     out(count) = nodes ? std::min(out(count), tasks.size()) : tasks.size();
   });
 }

@@ -41,7 +41,8 @@ struct Registry {
       parts.push_back(image.bitcode);
       host_copies.insert(image.host_copies.begin(), image.host_copies.end());
     }
-    const auto module = std::make_shared<cpu::LoadedModule>(parts.size() > 1 ? cpu::link_images(parts) : wanted.bitcode, host_copies);
+    const auto module =
+        std::make_shared<cpu::LoadedModule>(parts.size() > 1 ? cpu::link_images(parts) : wanted.bitcode, host_copies);
     for (Image* image : group) image->module = module;
     return wanted.module;
   }
@@ -62,9 +63,11 @@ RegisteredKernel& find_kernel(const void* host_function) {
   if (!symbol.kernel) {
     const auto& module = registry().load(*symbol.image);
     const cpu::KernelSummary* summary = module->kernel(symbol.name);
-    require(summary != nullptr, cudaErrorInvalidDeviceFunction, "{} exists only where __CUDA_ARCH__ is not defined", symbol.name);
+    require(summary != nullptr, cudaErrorInvalidDeviceFunction, "{} exists only where __CUDA_ARCH__ is not defined",
+            symbol.name);
     const auto dynamic = static_cast<int>(cpu::kStaticSharedLimit - summary->shared_bytes);
-    symbol.kernel.reset(new RegisteredKernel{{module, *summary}, dynamic});  // NOLINT(modernize-make-unique): an aggregate
+    symbol.kernel.reset(
+        new RegisteredKernel{{module, *summary}, dynamic});  // NOLINT(modernize-make-unique): an aggregate
   }
   return *symbol.kernel;
 }
@@ -72,9 +75,12 @@ RegisteredKernel& find_kernel(const void* host_function) {
 std::span<std::byte> find_variable(const void* host_variable) {
   const std::scoped_lock lock(registry().mutex);
   const auto found = registry().variables.find(host_variable);
-  const auto storage = found == registry().variables.end() ? std::span<std::byte>() : registry().load(*found->second.image)->variable(found->second.name);
+  const auto storage = found == registry().variables.end()
+                           ? std::span<std::byte>()
+                           : registry().load(*found->second.image)->variable(found->second.name);
   require(!storage.empty(), cudaErrorInvalidSymbol,
-          "the symbol is no __device__ or __constant__ variable; pass the variable itself, not its address or its name in quotes");
+          "the symbol is no __device__ or __constant__ variable; pass the variable itself, not its address or its name "
+          "in quotes");
   return storage;
 }
 

@@ -89,7 +89,8 @@ cudaError_t query(std::string_view name, const std::function<void()>& body) {
   } catch (const Error& error) {
     const cudaError_t code = record(name, code_for(error.kind()), error.what());
     // No code says what is wrong with a setting or with anywarp itself, so the message is due even if the code is seen.
-    if (code == cudaErrorUnknown || code == cudaErrorNotSupported || error.kind() == ErrorKind::invalid_argument) unseen().report();
+    if (code == cudaErrorUnknown || code == cudaErrorNotSupported || error.kind() == ErrorKind::invalid_argument)
+      unseen().report();
     return code;
   } catch (const std::bad_alloc&) {
     return record(name, cudaErrorMemoryAllocation, "the host is out of memory");

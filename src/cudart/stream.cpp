@@ -38,7 +38,8 @@ std::atomic<bool> per_thread_by_default = false;
 
 }  // namespace
 
-Stream::Stream(unsigned flags, int priority) : flags(flags), priority(priority), queue_(cpu::Machine::instance().make_queue()) {}
+Stream::Stream(unsigned flags, int priority)
+    : flags(flags), priority(priority), queue_(cpu::Machine::instance().make_queue()) {}
 
 std::shared_ptr<Stream> Stream::create(unsigned flags, int priority) {
   auto stream = std::make_shared<Stream>(flags, priority);
@@ -62,7 +63,8 @@ std::vector<cpu::Queue::Mark> Stream::implicit_dependencies() {
   if (flags & cudaStreamNonBlocking) return {};
   if (this != shared().legacy.get()) return {shared().legacy->queue_->end()};
   for (const std::shared_ptr<Capture>& capture : shared().captures) {
-    if (std::ranges::all_of(capture->streams, [](const auto& stream) { return stream->flags & cudaStreamNonBlocking; })) continue;
+    if (std::ranges::all_of(capture->streams, [](const auto& stream) { return stream->flags & cudaStreamNonBlocking; }))
+      continue;
     spoil(*capture, cudaErrorStreamCaptureImplicit, "the default stream was used while a blocking stream is capturing");
   }
   std::vector<cpu::Queue::Mark> marks;
@@ -108,9 +110,12 @@ void Stream::record(Event& event) {
 void Stream::wait_for(const Event& event) {
   std::unique_lock lock(shared().mutex);
   if (event.capture) {
-    require(!event.capture->streams.empty(), cudaErrorInvalidValue, "the event was recorded in a capture that has ended");
-    if (capture_ && capture_ != event.capture) spoil(*capture_, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
-    if (this == shared().legacy.get()) spoil(*event.capture, cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture");
+    require(!event.capture->streams.empty(), cudaErrorInvalidValue,
+            "the event was recorded in a capture that has ended");
+    if (capture_ && capture_ != event.capture)
+      spoil(*capture_, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
+    if (this == shared().legacy.get())
+      spoil(*event.capture, cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture");
     if (!capture_) event.capture->streams.push_back(shared_from_this());
     capture_ = event.capture;
     for (const auto& [stream, count] : event.point) point_[stream] = std::max(point_[stream], count);
@@ -148,8 +153,10 @@ Graph Stream::end_capture() {
   const std::scoped_lock lock(shared().mutex);
   require(capture_ != nullptr, cudaErrorIllegalState, "the stream is not capturing");
   const std::shared_ptr<Capture> capture = capture_;
-  if (capture->streams.front().get() != this) spoil(*capture, cudaErrorStreamCaptureUnmatched, "another stream began the capture");
-  const bool joined = std::ranges::all_of(capture->streams, [&](const auto& stream) { return point_[stream.get()] == stream->point_[stream.get()]; });
+  if (capture->streams.front().get() != this)
+    spoil(*capture, cudaErrorStreamCaptureUnmatched, "another stream began the capture");
+  const bool joined = std::ranges::all_of(
+      capture->streams, [&](const auto& stream) { return point_[stream.get()] == stream->point_[stream.get()]; });
   for (const std::shared_ptr<Stream>& stream : std::exchange(capture->streams, {})) {
     stream->capture_.reset();
     stream->point_.clear();
@@ -176,7 +183,8 @@ void synchronize_device() {
   {
     const std::scoped_lock lock(shared().mutex);
     if (!shared().captures.empty()) {
-      spoil(*shared().captures.front(), cudaErrorStreamCaptureUnsupported, "the device cannot be waited for during a capture");
+      spoil(*shared().captures.front(), cudaErrorStreamCaptureUnsupported,
+            "the device cannot be waited for during a capture");
     }
   }
   std::ranges::for_each(cpu::Machine::instance().unfinished(), &cpu::Queue::Mark::wait);

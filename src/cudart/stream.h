@@ -52,7 +52,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   [[nodiscard]] cudaStreamCaptureStatus capture_status() const;
 
  private:
-  /// What the next work here comes after, in other streams: the legacy stream and the blocking ones wait for each other.
+  /// What the next work here comes after, in other streams: the legacy stream and the blocking ones wait for each
+  /// other.
   std::vector<cpu::Queue::Mark> implicit_dependencies();
   std::vector<cpu::Queue::Mark> outstanding();
   void check_capture() const;

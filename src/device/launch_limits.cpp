@@ -26,7 +26,8 @@ std::string launch_problem(const DeviceInfo& device, const Kernel& kernel, const
   if (auto problem = extent_problem("gridDim", shape.grid, device.max_grid); !problem.empty()) return problem;
   if (auto problem = extent_problem("blockDim", shape.block, device.max_block); !problem.empty()) return problem;
   if (shape.block.count() > device.max_threads_per_block) {
-    return fmt::format("a block has {} threads, and the limit is {}", shape.block.count(), device.max_threads_per_block);
+    return fmt::format("a block has {} threads, and the limit is {}", shape.block.count(),
+                       device.max_threads_per_block);
   }
   const std::size_t limit = device.max_shared_bytes_per_block;
   if (shape.shared_bytes > limit || shape.shared_bytes + kernel.static_shared_bytes() > limit) {

@@ -59,7 +59,8 @@ std::string source_key(const Toolchain& toolchain, const Input& source, const Co
                                  without_root(source.path, flags),
                                  std::to_string(static_cast<int>(source.language)),
                                  digest(platform::MappedFile(source.path).bytes())};
-  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+  for (const char* name :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     parts.push_back(setting(name).value_or(""));
   }
   return digest_all(parts);

@@ -158,11 +158,14 @@ std::pair<const Flag*, std::optional<std::string>> match(const std::string& word
   }
   std::vector<std::string> names{"--device"};
   for (const Flag& flag : kFlags) names.insert(names.end(), {std::string(flag.name), std::string(flag.long_name)});
-  const bool for_host = word.starts_with("-W") || word.starts_with("-f") || word.starts_with("-m") || word == "-pthread";
+  const bool for_host =
+      word.starts_with("-W") || word.starts_with("-f") || word.starts_with("-m") || word == "-pthread";
   const std::string hint = for_host ? fmt::format("; for the host compiler, write `-Xcompiler {}`", word) : "";
   const std::string near = name.size() > 2 ? suggestion(name, names) : "";
   fail(ErrorKind::invalid_argument, "unknown flag `{}`{}", word,
-       !hint.empty() && (near.empty() || name.size() < 7) ? hint : !near.empty() ? near : "; `--help` lists the flags");
+       !hint.empty() && (near.empty() || name.size() < 7) ? hint
+       : !near.empty()                                    ? near
+                                                          : "; `--help` lists the flags");
 }
 
 /// Splits at commas, but for those after a backslash or between double quotes.
@@ -185,10 +188,12 @@ Input classify(const Path& path, std::optional<Language> forced) {
   if (!is_file(path)) {
     std::error_code ignored;
     fail(ErrorKind::invalid_argument, "{}: {}", path.string(),
-         std::filesystem::exists(path, ignored) ? "not a regular file" : "no such file; a program's own arguments follow `--`");
+         std::filesystem::exists(path, ignored) ? "not a regular file"
+                                                : "no such file; a program's own arguments follow `--`");
   }
   const std::string ending = path.extension();
-  if (ending == ".o" || ending == ".a" || ending == ".so" || path.filename().string().find(".so.") != std::string::npos) {
+  if (ending == ".o" || ending == ".a" || ending == ".so" ||
+      path.filename().string().find(".so.") != std::string::npos) {
     return {path, Language::object};
   }
   if (forced) return {path, *forced};
@@ -202,10 +207,10 @@ Input classify(const Path& path, std::optional<Language> forced) {
 }  // namespace
 
 std::string CompileFlags::fingerprint() const {
-  const std::string text = digest_all(
-      {replace_all(join(include_folders, "\n"), source_root.string(), "\1"), digest_all(system_include_folders),
-       digest_all(pre_includes), digest_all(macros), digest_all(host_flags), digest_all(architectures),
-       digest_all(gpu_flags), standard, host_optimization});
+  const std::string text = digest_all({replace_all(join(include_folders, "\n"), source_root.string(), "\1"),
+                                       digest_all(system_include_folders), digest_all(pre_includes), digest_all(macros),
+                                       digest_all(host_flags), digest_all(architectures), digest_all(gpu_flags),
+                                       standard, host_optimization});
   return fmt::format("{}{:d}{:d}{:d}{:d}{:d}{:d}{:d}", text, debug, relocatable, fuse_multiply_add, per_thread_stream,
                      hide_warnings, warnings_are_errors, color);
 }
@@ -242,7 +247,9 @@ std::string describe_build_flags() {
   std::string text;
   for (const Flag& flag : kFlags) {
     text += fmt::format("  {}, {}{}\n", flag.name, flag.long_name,
-                        flag.takes == list ? " VALUE,..." : flag.takes == value ? " VALUE" : "");
+                        flag.takes == list    ? " VALUE,..."
+                        : flag.takes == value ? " VALUE"
+                                              : "");
   }
   return text;
 }

@@ -92,7 +92,8 @@ TEST_P(OnEachDevice, IsFoundByItsId) {
 TEST_P(OnEachDevice, RunsAGuardedKernelAtEverySize) {
   for (const unsigned n : {1U, 31U, 257U, 100003U}) {
     const Memory y = to_device(std::vector<float>(n + 1, 1));
-    stream->launch(module->kernel("saxpy"), {{(n + 255) / 256}, {256}}, {2.0F, to_device(std::vector<float>(n, 3)), y, n});
+    stream->launch(module->kernel("saxpy"), {{(n + 255) / 256}, {256}},
+                   {2.0F, to_device(std::vector<float>(n, 3)), y, n});
     std::vector<float> expected(n, 7);
     expected.push_back(1);
     EXPECT_EQ(to_host<float>(y), expected) << n;
@@ -138,7 +139,8 @@ TEST_P(OnEachDevice, GivesDynamicSharedMemoryUpToItsLimit) {
   const std::size_t bytes = device.info().max_shared_bytes_per_block;
   stream->launch(module->kernel("reverse"), {{1}, {3}, bytes}, {data, static_cast<int>((bytes / 4) - 3)});
   EXPECT_EQ(to_host<int>(data), (std::vector{2, 1, 0}));
-  EXPECT_ERROR(stream->launch(module->kernel("reverse"), {{1}, {3}, bytes + 1}, {data, 0}), launch_limit, "shared memory");
+  EXPECT_ERROR(stream->launch(module->kernel("reverse"), {{1}, {3}, bytes + 1}, {data, 0}), launch_limit,
+               "shared memory");
 }
 
 TEST_P(OnEachDevice, NamesWhatIsWrongWithALaunch) {
@@ -155,7 +157,9 @@ TEST_P(OnEachDevice, NamesWhatIsWrongWithALaunch) {
 }
 
 TEST_P(OnEachDevice, ShowsTheLineOfACompileError) {
-  const auto compile = [&] { (void)device.compile("__global__ void f() {\n  missing();\n}", {.file_name = "mine.cu"}); };
+  const auto compile = [&] {
+    (void)device.compile("__global__ void f() {\n  missing();\n}", {.file_name = "mine.cu"});
+  };
   EXPECT_ERROR(compile(), compile, device.info().id == "cpu" ? "mine.cu:2:3" : "mine.cu(2)");
 }
 
@@ -202,7 +206,8 @@ TEST_P(OnEachDevice, ServesSeveralThreads) {
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       const auto own = device.create_stream();
-      for (int round = 0; round < 50; ++round) own->launch(module->kernel("sum<int, 256>"), {{10}, {256}}, {input, total});
+      for (int round = 0; round < 50; ++round)
+        own->launch(module->kernel("sum<int, 256>"), {{10}, {256}}, {input, total});
       own->synchronize();
     });
   }

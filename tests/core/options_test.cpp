@@ -22,10 +22,13 @@ class OptionsTest : public testing::Test {
 };
 
 TEST_F(OptionsTest, ShortAndLongFormsMeanTheSame) {
-  const BuildOptions brief = parse("-Ia,b -I c -DN=1 -O2 -std=c++20 -arch=sm_80 -lm -Lx -g -G -lineinfo -rdc=true -Xcompiler -Wall,-O1");
+  const BuildOptions brief =
+      parse("-Ia,b -I c -DN=1 -O2 -std=c++20 -arch=sm_80 -lm -Lx -g -G -lineinfo -rdc=true -Xcompiler -Wall,-O1");
   const BuildOptions spelt = parse(
-      "--include-path a,b,c --define-macro=N=1 --optimize 2 --std c++20 --gpu-architecture sm_80 --library m --library-path=x "
-      "--debug --device-debug --generate-line-info --relocatable-device-code true --compiler-options=-Wall --compiler-options -O1");
+      "--include-path a,b,c --define-macro=N=1 --optimize 2 --std c++20 --gpu-architecture sm_80 --library m "
+      "--library-path=x "
+      "--debug --device-debug --generate-line-info --relocatable-device-code true --compiler-options=-Wall "
+      "--compiler-options -O1");
   EXPECT_EQ(brief.compile.fingerprint(), spelt.compile.fingerprint());
   EXPECT_NE(brief.compile.fingerprint(), parse("").compile.fingerprint());
   EXPECT_EQ(brief.compile.include_folders, (Words{"a", "b", "c"}));
@@ -36,7 +39,8 @@ TEST_F(OptionsTest, ShortAndLongFormsMeanTheSame) {
 
 TEST_F(OptionsTest, KeepsQuotedAndEscapedCommas) {
   EXPECT_EQ(parse(R"(-DA="x,y",B=1\,2 -UC)").compile.macros, (Words{R"(-DA="x,y")", "-DB=1,2", "-UC"}));
-  EXPECT_EQ(parse("-gencode arch=compute_70,code=[sm_70,sm_72]").compile.architectures, (Words{"compute_70", "sm_70", "sm_72"}));
+  EXPECT_EQ(parse("-gencode arch=compute_70,code=[sm_70,sm_72]").compile.architectures,
+            (Words{"compute_70", "sm_70", "sm_72"}));
 }
 
 TEST_F(OptionsTest, NamesTheMistake) {

@@ -40,7 +40,11 @@ TEST(CpuFaults, BecomeErrorsOnBothEngines) {
 TEST(CpuMemory, StartsAsPoison) {
   Device& device = open_device("cpu");
   const auto stream = device.create_stream();
-  const auto kernel = device.compile("__global__ void peek(int* out) { __shared__ int s[64]; out[0] = s[threadIdx.x]; s[threadIdx.x] = 0; }")->kernel("peek");
+  const auto kernel =
+      device
+          .compile(
+              "__global__ void peek(int* out) { __shared__ int s[64]; out[0] = s[threadIdx.x]; s[threadIdx.x] = 0; }")
+          ->kernel("peek");
   for (const unsigned blocks : {2U, 1000U}) {
     const Memory memory = device.allocate(std::size_t{blocks} * 4096);
     stream->fill(memory, 0, sizeof(int));

@@ -20,26 +20,30 @@ TEST(Mending, JoinsTheBracketsOfALaunch) {
 TEST(Mending, EscapesRegistersOnlyInAsmWithOperands) {
   EXPECT_EQ(mend_nvcc_spellings(R"(asm volatile("mov %0, %laneid;" "add %0, %%clock, %x;" : "=r"(a));)"),
             R"(asm volatile("mov %0, %%laneid;" "add %0, %%clock, %%x;" : "=r"(a));)");
-  for (const char* kept : {R"(asm("mov x, %laneid;");)", R"(printf("%d", a ? b : c);)"}) EXPECT_EQ(mend_nvcc_spellings(kept), kept);
+  for (const char* kept : {R"(asm("mov x, %laneid;");)", R"(printf("%d", a ? b : c);)"})
+    EXPECT_EQ(mend_nvcc_spellings(kept), kept);
 }
 
 TEST(Mending, LeavesAllElse) {
-  for (const char* kept : {"operator<< <T>(a); v<v<v<int> > > x;", "// k << <1>> >\n", "\"<< <\" '\"' R\"x(\" << <)x\"", "1'000 << 2"}) {
+  for (const char* kept :
+       {"operator<< <T>(a); v<v<v<int> > > x;", "// k << <1>> >\n", "\"<< <\" '\"' R\"x(\" << <)x\"", "1'000 << 2"}) {
     EXPECT_EQ(mend_nvcc_spellings(kept), kept);
   }
 }
 
 TEST(LeadingIncludes, StopAtAnythingThatCouldChangeThem) {
   using Words = std::vector<std::string>;
-  EXPECT_EQ(leading_standard_includes("\xef\xbb\xbf// a\r\n#include <vector>\r\n/* b */ # include<cmath>\n#define X\n#include <map>"),
+  EXPECT_EQ(leading_standard_includes(
+                "\xef\xbb\xbf// a\r\n#include <vector>\r\n/* b */ # include<cmath>\n#define X\n#include <map>"),
             (Words{"<cmath>", "<vector>"}));
   EXPECT_EQ(leading_standard_includes("#include \"mine.h\"\n#include <vector>"), Words());
   EXPECT_EQ(leading_standard_includes("#include <vector"), Words());
 }
 
 TEST(Parsers, TakeRandomTextAndKeepEveryLine) {
-  constexpr auto pieces = std::to_array<std::string_view>({"<", ">", " ", "\n", "\\", "\"", "'", "R", "(", ")", "asm", ":", ";", "%", "a",
-                                                           "/", "*", "{", "}", "[", "]", "@", ".", ",", "#include <", "1", "|", "-"});
+  constexpr auto pieces = std::to_array<std::string_view>(
+      {"<", ">", " ", "\n", "\\", "\"", "'", "R", "(", ")", "asm",        ":", ";", "%",
+       "a", "/", "*", "{",  "}",  "[",  "]", "@", ".", ",", "#include <", "1", "|", "-"});
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test should repeat
   for (int round = 0; round < 50000; ++round) {
     std::string text;

@@ -101,7 +101,8 @@ void streams(int* device, int* pinned) {
   SHOW(cudaEventSynchronize(stop));
   SHOW(cudaEventElapsedTime(&ms, start, untimed));
   SHOW(cudaStreamDestroy(nullptr));
-  cudaStreamAddCallback(blocked, [](cudaStream_t, cudaError_t status, void*) { printf("callback %d\n", status); }, nullptr, 0);
+  cudaStreamAddCallback(
+      blocked, [](cudaStream_t, cudaError_t status, void*) { printf("callback %d\n", status); }, nullptr, 0);
   cudaStreamSynchronize(blocked);
 
   // The default stream and a blocking one wait for each other, and pageable memory may be reused at once.

@@ -17,8 +17,10 @@ inline const Inputs* inputs() {
   static Inputs* cases = nullptr;
   if (cases) return cases;
   cudaMallocManaged(&cases, kCases * sizeof(Inputs));
-  const unsigned edges[] = {0, 1, 2, 31, 32, 33, 255, 0x8000, 0x00ffffff, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffffe, 0xffffffff, 7, 64};
-  const double reals[] = {0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -1, 1e-40, 65504, 65520, 6e-8, 2147483648.0, -2147483904.0, 4294967296.0, 1e19, -1e30};
+  const unsigned edges[] = {0,          1,          2,          31,         32,         33,         255, 0x8000,
+                            0x00ffffff, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffffe, 0xffffffff, 7,   64};
+  const double reals[] = {0.0,   -0.0,  0.5,  -0.5,         1.5,           2.5,          -1,   1e-40,
+                          65504, 65520, 6e-8, 2147483648.0, -2147483904.0, 4294967296.0, 1e19, -1e30};
   unsigned long long state = 1;
   const auto next = [&] { return state = state * 6364136223846793005ULL + 1442695040888963407ULL; };
   const auto real = [&] {
@@ -64,10 +66,10 @@ void show(const char* name, Expression expression) {
   cudaFree(digest);
 }
 
-#define SHOW(...)                                                                            \
-  show(#__VA_ARGS__, [] __device__(const Inputs& in) {                                       \
-    [[maybe_unused]] const auto [a, b, c, p, q, x, y, z, u, v, w] = in;                      \
-    [[maybe_unused]] const int i = a, j = b;                                                 \
-    [[maybe_unused]] const long long m = p, n = q;                                           \
-    return __VA_ARGS__;                                                                      \
+#define SHOW(...)                                                       \
+  show(#__VA_ARGS__, [] __device__(const Inputs& in) {                  \
+    [[maybe_unused]] const auto [a, b, c, p, q, x, y, z, u, v, w] = in; \
+    [[maybe_unused]] const int i = a, j = b;                            \
+    [[maybe_unused]] const long long m = p, n = q;                      \
+    return __VA_ARGS__;                                                 \
   })

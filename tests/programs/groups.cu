@@ -26,8 +26,8 @@ __device__ unsigned tree_sum(cg::thread_group group, unsigned value) {
 
 __device__ unsigned among_odd(unsigned value) {
   const cg::coalesced_group side = cg::binary_partition(tile<32>(), value & 1);
-  return side.size() + 32 * side.thread_rank() + side.shfl(value, 0) + side.shfl_down(value, 2) + side.ballot(value & 2) +
-         cg::reduce(side, value, cg::greater<unsigned>()) + side.meta_group_size();
+  return side.size() + 32 * side.thread_rank() + side.shfl(value, 0) + side.shfl_down(value, 2) +
+         side.ballot(value & 2) + cg::reduce(side, value, cg::greater<unsigned>()) + side.meta_group_size();
 }
 
 __device__ unsigned active_count(unsigned value) {

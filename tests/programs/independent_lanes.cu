@@ -29,7 +29,9 @@ __global__ void both_sides(int* out) {
   atomicAdd(out, value * threadIdx.x);
 }
 
-__device__ __noinline__ int depth_sum(int depth) { return depth == 0 ? __popc(__ballot_sync(~0U, 1)) : depth * depth_sum(depth - 1) % 1000; }
+__device__ __noinline__ int depth_sum(int depth) {
+  return depth == 0 ? __popc(__ballot_sync(~0U, 1)) : depth * depth_sum(depth - 1) % 1000;
+}
 
 __global__ void recursive_vote(int* out) { atomicAdd(out, depth_sum(threadIdx.x % 4)); }
 

@@ -1,17 +1,17 @@
 // Inline PTX as people write it: one instruction or a few, scopes, predicates, carries, and a single % before a name.
 #include "digest.cuh"
 
-#define WORDS(text)                                                        \
-  show(text, [] __device__(const Inputs& in) {                             \
-    unsigned result;                                                       \
-    asm(text : "=&r"(result) : "r"(in.a), "r"(in.b), "r"(in.c));           \
-    return result;                                                         \
+#define WORDS(text)                                              \
+  show(text, [] __device__(const Inputs& in) {                   \
+    unsigned result;                                             \
+    asm(text : "=&r"(result) : "r"(in.a), "r"(in.b), "r"(in.c)); \
+    return result;                                               \
   })
-#define REALS(text)                                                        \
-  show(text, [] __device__(const Inputs& in) {                             \
-    float result;                                                          \
-    asm(text : "=f"(result) : "f"(in.x), "f"(in.y), "f"(in.z));            \
-    return result;                                                         \
+#define REALS(text)                                             \
+  show(text, [] __device__(const Inputs& in) {                  \
+    float result;                                               \
+    asm(text : "=f"(result) : "f"(in.x), "f"(in.y), "f"(in.z)); \
+    return result;                                              \
   })
 
 __device__ unsigned long long add_with_carry(const Inputs& in) {

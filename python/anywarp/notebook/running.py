@@ -38,7 +38,11 @@ def _standard_input(options: argparse.Namespace) -> Iterator[IO[bytes]]:
 def _build(command: list[str], output: Path) -> tuple[str, dict[str, str]]:
     """Return the device that the program is for, and the environment that gives it that device."""
     done = subprocess.run(
-        [*command, "--no-run", "-o", str(output)], capture_output=True, text=True, errors="backslashreplace", check=False
+        [*command, "--no-run", "-o", str(output)],
+        capture_output=True,
+        text=True,
+        errors="backslashreplace",
+        check=False,
     )
     sys.stderr.write(done.stderr)
     check_status(done.returncode)

@@ -25,8 +25,8 @@ std::array<struct sigaction, NSIG> earlier_handlers;
 
 bool holds_device_pointer(const ucontext_t& context) {
   const std::span<const greg_t> general(context.uc_mcontext.gregs, REG_RSP);
-  return std::ranges::any_of(
-      general, [](greg_t value) { return static_cast<std::uintptr_t>(value) >> 48 == kDeviceTag >> 48; });
+  return std::ranges::any_of(general,
+                             [](greg_t value) { return static_cast<std::uintptr_t>(value) >> 48 == kDeviceTag >> 48; });
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {

@@ -35,7 +35,8 @@ MappedFile::MappedFile(const Path& path) {
   struct stat status{};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   const auto size = static_cast<std::size_t>(status.st_size);
-  void* start = regular && size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0) : nullptr;
+  void* start =
+      regular && size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0) : nullptr;
   const int code = errno;
   close(descriptor);
   if (!regular) fail(ErrorKind::system, "cannot read {}: it is not a regular file", path.string());

@@ -27,10 +27,12 @@ InstructionSet choose_instruction_set() {
   }
   const std::string triple = "x86_64-unknown-linux-gnu";
   if (wanted == "avx512" || (wanted == "auto" && avx512)) {
-    return {"avx512", triple, "x86-64-v4", "-prefer-256-bit", 64, true, true, true, "finz", "purecfma", "avx512f", "llvm.x86.avx512.permvar.si.512"};
+    return {"avx512", triple, "x86-64-v4", "-prefer-256-bit", 64,        true,
+            true,     true,   "finz",      "purecfma",        "avx512f", "llvm.x86.avx512.permvar.si.512"};
   }
   if (wanted == "avx2" || (wanted == "auto" && avx2)) {
-    return {"avx2", triple, "x86-64-v3", "+fast-gather", 32, true, false, false, "finz", "purecfma", "avx2", "llvm.x86.avx2.permd"};
+    return {"avx2", triple, "x86-64-v3", "+fast-gather", 32,     true,
+            false,  false,  "finz",      "purecfma",     "avx2", "llvm.x86.avx2.permd"};
   }
   return {"sse2", triple, "x86-64", "", 16, false, false, false, "cinz", "purec", "sse2", ""};
 }
@@ -53,8 +55,8 @@ std::string processor_name() {
 
 unsigned usable_cores() {
   cpu_set_t allowed;
-  unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                       : std::thread::hardware_concurrency();
+  unsigned cores =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
   unsigned long quota = 0;
   unsigned long period = 0;
   if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {

@@ -22,11 +22,14 @@ std::string subject(std::string_view headline) {
 
 std::string about_missing_name(const std::string& name) {
   static const std::regex old_warp_function("__(shfl(_up|_down|_xor)?|ballot|any|all)");
-  static const std::regex nvidia_name(R"((cu(da|blas|rand|fft|sparse|solver)?[A-Z]|CU|nvcuda|(tex|surf)[123C]).*|texture)");
-  if (std::regex_match(name, old_warp_function)) return "CUDA replaced this by " + name + "_sync, which takes a mask of lanes first";
+  static const std::regex nvidia_name(
+      R"((cu(da|blas|rand|fft|sparse|solver)?[A-Z]|CU|nvcuda|(tex|surf)[123C]).*|texture)");
+  if (std::regex_match(name, old_warp_function))
+    return "CUDA replaced this by " + name + "_sync, which takes a mask of lanes first";
   if (name == "cudaThreadSynchronize") return "CUDA replaced this by cudaDeviceSynchronize";
   if (!std::regex_match(name, nvidia_name)) return {};
-  return "if `" + name + "` is spelt right, the CPU device does not support it; docs/cuda-support.md lists what it does";
+  return "if `" + name +
+         "` is spelt right, the CPU device does not support it; docs/cuda-support.md lists what it does";
 }
 
 std::string about_missing_header(const std::string& name) {
@@ -40,9 +43,17 @@ std::string about_missing_header(const std::string& name) {
 }  // namespace
 
 bool is_toolkit_header(std::string_view name) {
-  constexpr auto starts = std::to_array<std::string_view>(
-      {"thrust/", "cub/", "cuda", "crt/", "nvtx3/", "cooperative_groups/", "cublas", "curand", "cufft", "cusparse", "cusolver",
-       "cudnn", "mma.h", "nvrtc", "nvToolsExt", "nvml", "nccl", "npp", "sm_", "texture_", "surface_", "channel_descriptor.h"});
+  constexpr auto starts = std::to_array<std::string_view>({"thrust/",    "cub/",
+                                                           "cuda",       "crt/",
+                                                           "nvtx3/",     "cooperative_groups/",
+                                                           "cublas",     "curand",
+                                                           "cufft",      "cusparse",
+                                                           "cusolver",   "cudnn",
+                                                           "mma.h",      "nvrtc",
+                                                           "nvToolsExt", "nvml",
+                                                           "nccl",       "npp",
+                                                           "sm_",        "texture_",
+                                                           "surface_",   "channel_descriptor.h"});
   return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
@@ -50,10 +61,12 @@ std::string advice_for(unsigned diagnostic, std::string_view headline) {
   namespace id = clang::diag;
   switch (diagnostic) {
     case id::err_shared_var_init:
-      return "shared memory is never initialised, and nvcc skips the constructor with a warning; give the type an empty "
+      return "shared memory is never initialised, and nvcc skips the constructor with a warning; give the type an "
+             "empty "
              "default constructor and no member initialisers, or declare a __shared__ array of bytes and cast it";
     case id::err_ref_bad_target:
-      return "device code can only use __device__ functions and variables. nvcc merely warns inside a __host__ __device__ "
+      return "device code can only use __device__ functions and variables. nvcc merely warns inside a __host__ "
+             "__device__ "
              "function: put the host's part under `#ifndef __CUDA_ARCH__`";
     case id::note_ovl_candidate_bad_target:
     case id::err_cuda_ovl_target:

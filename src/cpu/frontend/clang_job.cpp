@@ -78,7 +78,8 @@ std::vector<std::string> plan(const std::vector<std::string>& flags) {
   Collector collector(options);
   clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &collector, false);
   const std::string program = installation::library_folder().parent_path() / "bin" / "anywarp-nvcc";
-  std::vector<std::string> words{program, "--no-default-config", "-resource-dir", installation::data_folder() / "clang"};
+  std::vector<std::string> words{program, "--no-default-config", "-resource-dir",
+                                 installation::data_folder() / "clang"};
   llvm::append_range(words, platform::host_driver_flags());
   llvm::append_range(words, flags);
   clang::driver::Driver driver(program, platform::instruction_set().triple, diagnostics);
@@ -95,7 +96,8 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const std::vector<std
   Collector collector(options);
   clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &collector, false);
   auto invocation = std::make_shared<clang::CompilerInvocation>();
-  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, llvm::ArrayRef(c_strings(command)).drop_front(), diagnostics)) {
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, llvm::ArrayRef(c_strings(command)).drop_front(),
+                                                 diagnostics)) {
     reject(collector);
   }
   invocation->getFrontendOpts().DisableFree = false;
@@ -107,7 +109,8 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const std::vector<std
 std::vector<std::string> system_folders(const clang::HeaderSearchOptions& search) {
   std::vector<std::string> folders;
   for (const auto& entry : search.UserEntries) {
-    if (entry.Group != clang::frontend::Angled && entry.Group != clang::frontend::Quoted) folders.push_back(Path(entry.Path) / "");
+    if (entry.Group != clang::frontend::Angled && entry.Group != clang::frontend::Quoted)
+      folders.push_back(Path(entry.Path) / "");
   }
   return folders;
 }
@@ -118,7 +121,8 @@ struct ClangJob::State {
   explicit State(const std::vector<std::string>& flags)
       : compiler(make_invocation(flags)),
         collector(compiler.getDiagnosticOpts()),
-        files(llvm::makeIntrusiveRefCnt<SourceFiles>(system_folders(compiler.getHeaderSearchOpts()), compiler.getLangOpts().CUDA != 0)) {}
+        files(llvm::makeIntrusiveRefCnt<SourceFiles>(system_folders(compiler.getHeaderSearchOpts()),
+                                                     compiler.getLangOpts().CUDA != 0)) {}
 
   bool run(clang::FrontendAction& action) {
     compiler.setVirtualFileSystem(files);
@@ -172,8 +176,8 @@ std::string ClangJob::emit_object() {
   llvm::SmallString<0> object;
   clang::CompilerInstance& compiler = state_->compiler;
   llvm::Module& module = *state_->module;
-  clang::emitBackendOutput(compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module, clang::Backend_EmitObj,
-                           state_->files, std::make_unique<llvm::raw_svector_ostream>(object));
+  clang::emitBackendOutput(compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,
+                           clang::Backend_EmitObj, state_->files, std::make_unique<llvm::raw_svector_ostream>(object));
   return compiler.getDiagnostics().hasErrorOccurred() ? "" : std::string(object);
 }
 

@@ -14,7 +14,8 @@ namespace anywarp::cpu {
 namespace {
 
 bool comes_from_runtime(const llvm::GlobalValue& global) {
-  return global.getName().starts_with("llvm.") || primitive_named(global.getName()) != Primitive::none || is_shared(global);
+  return global.getName().starts_with("llvm.") || primitive_named(global.getName()) != Primitive::none ||
+         is_shared(global);
 }
 
 }  // namespace
@@ -33,7 +34,8 @@ std::vector<std::string> cuda_flags(const std::string& prelude) {
 std::vector<std::string> device_side_flags(bool fuse_multiply_add) {
   // Programs pun types, fall off the ends of functions and loop for ever, and work on a GPU.
   std::vector<std::string> flags = split(
-      "--cuda-device-only -emit-llvm -S -O1 -gline-tables-only -fno-strict-aliasing -fno-strict-return -fno-finite-loops "
+      "--cuda-device-only -emit-llvm -S -O1 -gline-tables-only -fno-strict-aliasing -fno-strict-return "
+      "-fno-finite-loops "
       "-fno-math-errno -fdebug-compilation-dir=.",
       " ");
   flags.emplace_back(fuse_multiply_add ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off");
@@ -46,17 +48,22 @@ DeviceImage make_device_image(llvm::Module& module, bool relocatable) {
   for (const llvm::GlobalValue& global : module.global_values()) {
     if (comes_from_runtime(global) || global.hasLocalLinkage() || global.hasLinkOnceLinkage()) continue;
     if (global.hasAvailableExternallyLinkage()) continue;
-    (global.isDeclaration() ? image.undefined : global.isWeakForLinker() ? image.weak : image.strong).emplace_back(global.getName());
+    (global.isDeclaration()     ? image.undefined
+     : global.isWeakForLinker() ? image.weak
+                                : image.strong)
+        .emplace_back(global.getName());
     if (global.isDeclaration() && !relocatable) {
-      throw NeedsRelocatableCode(fmt::format(
-          "{}error: device code uses `{}`, which this file does not define\n"
-          "help: if another file does, compile both with -rdc=true; a definition needs __device__ as its declaration does\n",
-          location_of_use(global), source_name(global.getName().str())));
+      throw NeedsRelocatableCode(
+          fmt::format("{}error: device code uses `{}`, which this file does not define\n"
+                      "help: if another file does, compile both with -rdc=true; a definition needs __device__ as its "
+                      "declaration does\n",
+                      location_of_use(global), source_name(global.getName().str())));
     }
   }
   const ModuleSummary summary = summarize(module);
   check_resource_limits(module, summary);
-  image.has_managed_variables = llvm::any_of(summary.variables, [](const VariableSummary& variable) { return variable.managed; });
+  image.has_managed_variables =
+      llvm::any_of(summary.variables, [](const VariableSummary& variable) { return variable.managed; });
   llvm::raw_string_ostream stream(image.bitcode);
   llvm::WriteBitcodeToFile(module, stream);
   return image;

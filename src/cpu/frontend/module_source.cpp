@@ -25,11 +25,14 @@ struct Translation {
 Translation translate(std::string source, const CompileOptions& options) {
   // Taking a kernel's address instantiates it and tells its symbol.
   for (std::size_t i = 0; i < options.names.size(); ++i) {
-    source += fmt::format("\n#line {} \"CompileOptions::names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n", i + 1, i, options.names[i]);
+    source +=
+        fmt::format("\n#line {} \"CompileOptions::names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n",
+                    i + 1, i, options.names[i]);
   }
   std::vector<std::string> flags = cuda_flags("anywarp/freestanding.cuh");
   llvm::append_range(flags, device_side_flags(true));
-  flags.insert(flags.end(), {"-std=c++17", "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem", installation::data_folder() / "include"});
+  flags.insert(flags.end(), {"-std=c++17", "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
+                             installation::data_folder() / "include"});
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
   const PrecompiledHeader header = precompile_header(flags, {}, {});
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);
@@ -60,8 +63,9 @@ Translation translate(std::string source, const CompileOptions& options) {
 }  // namespace
 
 CompiledSource compile_module_source(std::string_view source, const CompileOptions& options) {
-  const std::string key = digest_all({installation::identity(), std::string(source), options.file_name, digest_all(options.names),
-                                      digest_all(options.defines), digest_all(options.include_folders)});
+  const std::string key =
+      digest_all({installation::identity(), std::string(source), options.file_name, digest_all(options.names),
+                  digest_all(options.defines), digest_all(options.include_folders)});
   Translation made;
   if (const auto entry = Cache::shared().find(key)) {
     made = {std::string(entry->payload), std::string(entry->notes), {}};

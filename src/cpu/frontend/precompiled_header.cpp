@@ -17,9 +17,11 @@ bool is_shadowed(const Dependencies& headers, const std::vector<std::string>& us
   std::set<std::string> names;
   std::error_code ignored;
   for (const std::string& folder : user_folders) {
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) names.insert(entry.path().filename());
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+      names.insert(entry.path().filename());
   }
-  return std::ranges::any_of(headers.states(), [&](const auto& header) { return names.contains(Path(header.first).filename()); });
+  return std::ranges::any_of(headers.states(),
+                             [&](const auto& header) { return names.contains(Path(header.first).filename()); });
 }
 
 }  // namespace
@@ -28,8 +30,9 @@ PrecompiledHeader precompile_header(const std::vector<std::string>& flags, const
                                     const std::vector<std::string>& user_folders) {
   PrecompiledHeader header;
   for (const std::string& name : includes) header.source += "#include " + name + "\n";
-  const std::string key = digest_all({installation::identity(), digest_all(platform::host_driver_flags()), digest_all(flags),
-                                      header.source, setting("CPATH").value_or(""), setting("CPLUS_INCLUDE_PATH").value_or("")});
+  const std::string key =
+      digest_all({installation::identity(), digest_all(platform::host_driver_flags()), digest_all(flags), header.source,
+                  setting("CPATH").value_or(""), setting("CPLUS_INCLUDE_PATH").value_or("")});
   if (auto entry = Cache::shared().find(key)) {
     header.owner = entry->file;
     header.bytes = entry->payload;

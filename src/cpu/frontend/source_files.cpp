@@ -39,10 +39,14 @@ SourceFiles::SourceFiles(std::vector<std::string> system_folders, bool is_cuda)
   }
 }
 
-bool holds_toolkit(const Path& folder) { return is_file(folder / "cuda_runtime_api.h") && !is_file(folder / "anywarp/prelude.cuh"); }
+bool holds_toolkit(const Path& folder) {
+  return is_file(folder / "cuda_runtime_api.h") && !is_file(folder / "anywarp/prelude.cuh");
+}
 
 bool SourceFiles::is_hidden(const std::string& path) const {
-  return any_of(toolkit_folders_, [&](const std::string& folder) { return path.starts_with(folder) && is_toolkit_header(path.substr(folder.size())); });
+  return any_of(toolkit_folders_, [&](const std::string& folder) {
+    return path.starts_with(folder) && is_toolkit_header(path.substr(folder.size()));
+  });
 }
 
 void SourceFiles::provide(const std::string& path, std::string_view source) {
@@ -74,13 +78,15 @@ ErrorOr<vfs::Status> SourceFiles::status(const Twine& path) {
   ErrorOr<vfs::Status> real = getUnderlyingFS().status(name);
   const auto next = held_.lower_bound(name + "/");
   if (real || next == held_.end() || !next->first.starts_with(name + "/")) return real;
-  return vfs::Status(name, vfs::getNextVirtualUniqueID(), {}, 0, 0, 0, sys::fs::file_type::directory_file, sys::fs::all_read);
+  return vfs::Status(name, vfs::getNextVirtualUniqueID(), {}, 0, 0, 0, sys::fs::file_type::directory_file,
+                     sys::fs::all_read);
 }
 
 ErrorOr<std::unique_ptr<vfs::File>> SourceFiles::openFileForRead(const Twine& path) {
   const std::string name = path.str();
   if (is_hidden(name)) return std::make_error_code(std::errc::no_such_file_or_directory);
-  if (const Held* held = find(name)) return std::make_unique<HeldFile>(held->status, held->binary.empty() ? held->text : held->binary);
+  if (const Held* held = find(name))
+    return std::make_unique<HeldFile>(held->status, held->binary.empty() ? held->text : held->binary);
   auto file = getUnderlyingFS().openFileForRead(name);
   if (file) dependencies_.add_stamp(name);
   return file;

@@ -12,7 +12,8 @@ constexpr std::size_t npos = std::string_view::npos;
 /// Each may be included twice without effect, or is made to be.
 constexpr std::string_view kStandardHeaders =
     " algorithm array assert.h atomic bitset cassert cctype cfloat chrono climits cmath complex condition_variable"
-    " cstddef cstdint cstdio cstdlib cstring ctime ctype.h deque errno.h exception filesystem float.h fstream functional"
+    " cstddef cstdint cstdio cstdlib cstring ctime ctype.h deque errno.h exception filesystem float.h fstream "
+    "functional"
     " future initializer_list inttypes.h iomanip iostream iterator limits limits.h list map math.h memory mutex numeric"
     " optional queue random regex set sstream stack stdbool.h stddef.h stdexcept stdint.h stdio.h stdlib.h string"
     " string.h string_view sys/time.h sys/types.h thread time.h tuple type_traits unistd.h unordered_map unordered_set"
@@ -47,7 +48,8 @@ Token first_token(std::string_view text) {
   if (text.starts_with("//")) return {blank, text.substr(0, escaped_length(text, '\n'))};
   if (text.starts_with("/*")) return {blank, text.substr(0, past(text, "*/", 2))};
   if (std::isspace(static_cast<unsigned char>(first)) || first == '\\') return {blank, text.substr(0, 1)};
-  if (first == '"' || first == '\'') return {first == '"' ? string : other, text.substr(0, escaped_length(text, first))};
+  if (first == '"' || first == '\'')
+    return {first == '"' ? string : other, text.substr(0, escaped_length(text, first))};
   if (!is_word(first)) return {other, text.substr(0, 1)};
   const bool number = std::isdigit(static_cast<unsigned char>(first));
   std::size_t length = 1;
@@ -152,7 +154,8 @@ std::string mend_nvcc_spellings(std::string_view source) { return Mender(source)
 std::vector<std::string> leading_standard_includes(std::string_view source) {
   if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
   const auto take = [&](std::string_view wanted) {
-    while (!source.empty() && first_token(source).kind == Token::Kind::blank) source.remove_prefix(first_token(source).text.size());
+    while (!source.empty() && first_token(source).kind == Token::Kind::blank)
+      source.remove_prefix(first_token(source).text.size());
     if (!source.starts_with(wanted)) return false;
     source.remove_prefix(wanted.size());
     return true;

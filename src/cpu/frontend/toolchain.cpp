@@ -27,7 +27,9 @@ using Words = std::vector<std::string>;
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-bool is_for_linker(const std::string& flag) { return flag.starts_with("-Wl,") || flag.starts_with("-l") || flag.starts_with("-L"); }
+bool is_for_linker(const std::string& flag) {
+  return flag.starts_with("-Wl,") || flag.starts_with("-l") || flag.starts_with("-L");
+}
 
 /// Makefiles name the toolkit's include folder, which must come after ours.
 Words without_toolkits(Words folders) {
@@ -39,16 +41,21 @@ Words without_toolkits(Words folders) {
 Words language_flags(Language language, const CompileFlags& flags) {
   Words words{"-isystem", installation::data_folder() / "include"};
   if (language == Language::c) {
-    append(words, split("-x c -Wno-error=implicit-function-declaration -Wno-error=int-conversion -Wno-error=implicit-int "
-                        "-Wno-error=incompatible-pointer-types", " "));
+    append(words,
+           split("-x c -Wno-error=implicit-function-declaration -Wno-error=int-conversion -Wno-error=implicit-int "
+                 "-Wno-error=incompatible-pointer-types",
+                 " "));
   } else {
     append(words, language == Language::cuda ? cuda_flags("cuda_runtime.h") : Words{"-x", "c++"});
     // GCC, which nvcc uses for the host, accepts all these.
     append(words, split("-Wno-c++11-narrowing -Wno-register -Wno-vla-cxx-extension -Wno-reserved-user-defined-literal "
-                        "-Wno-error=non-pod-varargs -Wno-pass-failed -std=" + flags.standard, " "));
+                        "-Wno-error=non-pod-varargs -Wno-pass-failed -std=" +
+                            flags.standard,
+                        " "));
   }
   append(words, flags.macros);
-  for (const std::string& folder : flags.system_include_folders) append(words, {holds_toolkit(folder) ? "-idirafter" : "-isystem", folder});
+  for (const std::string& folder : flags.system_include_folders)
+    append(words, {holds_toolkit(folder) ? "-idirafter" : "-isystem", folder});
   if (flags.relocatable && language == Language::cuda) append(words, {"-fgpu-rdc", "-D__CUDACC_RDC__"});
   if (flags.per_thread_stream) words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
   return words;
@@ -70,7 +77,8 @@ Words host_side_flags(Language language, const CompileFlags& flags) {
 /// What only this file needs.
 Words file_flags(const Input& source, const CompileFlags& flags) {
   Words words;
-  for (const std::string& folder : flags.include_folders) append(words, {holds_toolkit(folder) ? "-idirafter" : "-I", folder});
+  for (const std::string& folder : flags.include_folders)
+    append(words, {holds_toolkit(folder) ? "-idirafter" : "-I", folder});
   for (const std::string& header : flags.pre_includes) append(words, {"-include", header});
   if (flags.hide_warnings) words.emplace_back("-w");
   if (flags.warnings_are_errors) words.emplace_back("-Werror");
@@ -113,7 +121,8 @@ Words library_flags(const LinkFlags& flags) {
   Words words;
   for (const std::string& folder : flags.library_folders) words.push_back("-L" + folder);
   for (const std::string& library : flags.libraries) {
-    if (llvm::is_contained(nvidias, library)) fail(ErrorKind::unsupported, "the CPU device does not support -l{}", library);
+    if (llvm::is_contained(nvidias, library))
+      fail(ErrorKind::unsupported, "the CPU device does not support -l{}", library);
     if (!llvm::is_contained(ours, library)) words.push_back("-l" + library);
   }
   for (const std::string& flag : flags.linker_flags) append(words, {"-Xlinker", flag});
@@ -127,7 +136,8 @@ class ClangToolchain final : public Toolchain {
   StepResult compile(const Input& source, const CompileFlags& flags, const Path& object) override {
     std::future<Side> device_side;
     if (source.language == Language::cuda) {
-      device_side = std::async(std::launch::async, [&] { return Side(source, flags, device_side_flags(flags.fuse_multiply_add)); });
+      device_side = std::async(std::launch::async,
+                               [&] { return Side(source, flags, device_side_flags(flags.fuse_multiply_add)); });
     }
     std::vector<Side> sides;
     sides.emplace_back(source, flags, host_side_flags(source.language, flags));
@@ -157,7 +167,8 @@ class ClangToolchain final : public Toolchain {
       flags.push_back(flag == "-fopenmp" ? (ours / ANYWARP_OPENMP_LIBRARY).string() : flag);
     }
     append(flags, library_flags(options.link));
-    append(flags, {ours / platform::library_file_name("anywarp_cudart"), "-Xlinker", "-rpath", "-Xlinker", ours, "-ldl"});
+    append(flags,
+           {ours / platform::library_file_name("anywarp_cudart"), "-Xlinker", "-rpath", "-Xlinker", ours, "-ldl"});
 
     const Words command = linker_command(flags);
     std::vector<const char*> words{"ld.lld", "--threads=1"};
@@ -169,7 +180,9 @@ class ClangToolchain final : public Toolchain {
     if (lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}}).retCode != 0) {
       const bool lacks_main = messages.find("undefined symbol: main\n") != std::string::npos;
       if (messages.find(".device") != std::string::npos) {
-        messages += "help: `.device` marks device code, which must be defined once, with __device__, in a file built with -rdc=true\n";
+        messages +=
+            "help: `.device` marks device code, which must be defined once, with __device__, in a file built with "
+            "-rdc=true\n";
       }
       throw Error(ErrorKind::compile, lacks_main ? "error: the program has no `main` function\n" : messages);
     }

@@ -125,7 +125,8 @@ Value* emit_division(Builder& builder, Instruction::BinaryOps operation, Value* 
   // An idle lane may hold poison, and dividing by that is undefined.
   if (!isa<ConstantInt>(divisor)) divisor = builder.CreateFreeze(divisor);
   Value* by_zero = builder.CreateIsNull(divisor);
-  Value* by_minus_one = is_signed ? builder.CreateICmpEQ(divisor, all_ones) : Constant::getNullValue(by_zero->getType());
+  Value* by_minus_one =
+      is_signed ? builder.CreateICmpEQ(divisor, all_ones) : Constant::getNullValue(by_zero->getType());
   Value* safe = builder.CreateSelect(builder.CreateOr(by_zero, by_minus_one), ConstantInt::get(type, 1), divisor);
   Value* result = nullptr;
   if (type->isVectorTy() && type->getScalarSizeInBits() <= 32) {

@@ -17,7 +17,8 @@ void adopt_host_target(llvm::Module& module);
 /// `pipeline` is in the syntax of `opt -passes=`.
 void run_passes(llvm::Module& module, std::string_view pipeline);
 
-/// Marks the end of a step: throws `internal` if the module is malformed, and prints it if `ANYWARP_DUMP` names the step.
+/// Marks the end of a step: throws `internal` if the module is malformed, and prints it if `ANYWARP_DUMP` names the
+/// step.
 void finish_step(const llvm::Module& module, std::string_view step);
 
 std::string emit_object(llvm::Module& module);

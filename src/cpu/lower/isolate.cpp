@@ -72,9 +72,9 @@ bool mark_for_inlining(Module& module) {
       function->addFnAttr(inlined ? Attribute::AlwaysInline : Attribute::NoInline);
       if (inlined) sizes[function] = size;
       any |= inlined && any_of(function->uses(), [](const Use& use) {
-        const auto* site = dyn_cast<CallInst>(use.getUser());
-        return site && site->isCallee(&use);
-      });
+               const auto* site = dyn_cast<CallInst>(use.getUser());
+               return site && site->isCallee(&use);
+             });
     }
   }
   return any;
@@ -120,7 +120,8 @@ Function& isolate_kernel(Module& module, Function& kernel) {
   const std::vector<KernelSummary::Parameter> parameters = lay_out_parameters(kernel);
   SmallVector<Value*> arguments;
   for (const Argument& parameter : kernel.args()) {
-    Value* place = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread->getArg(0), parameters[parameter.getArgNo()].offset);
+    Value* place = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread->getArg(0),
+                                                      parameters[parameter.getArgNo()].offset);
     arguments.push_back(parameter.hasByValAttr() ? place : builder.CreateLoad(parameter.getType(), place));
   }
   builder.CreateCall(&kernel, arguments)->setAttributes(kernel.getAttributes().removeFnAttributes(context));

@@ -67,11 +67,13 @@ KernelSummary summarize_kernel(const Function& kernel) {
   KernelSummary summary;
   summary.symbol = kernel.getName();
   summary.parameters = lay_out_parameters(kernel);
-  if (!summary.parameters.empty()) summary.argument_bytes = summary.parameters.back().offset + summary.parameters.back().size;
+  if (!summary.parameters.empty())
+    summary.argument_bytes = summary.parameters.back().offset + summary.parameters.back().size;
   summary.shared_bytes = lay_out_shared_memory(*kernel.getParent(), &kernel).bytes;
   summary.local_bytes = local_array_bytes(kernel);
   const StringRef bound = kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
-  if (unsigned threads = 0; !bound.getAsInteger(10, threads)) summary.max_threads = std::min(threads, summary.max_threads);
+  if (unsigned threads = 0; !bound.getAsInteger(10, threads))
+    summary.max_threads = std::min(threads, summary.max_threads);
   return summary;
 }
 
@@ -83,7 +85,8 @@ std::vector<KernelSummary::Parameter> lay_out_parameters(const Function& kernel)
   std::size_t end = 0;
   for (const Argument& argument : kernel.args()) {
     Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
-    const Align alignment = argument.hasByValAttr() ? argument.getParamAlign().valueOrOne() : sizes.getABITypeAlign(type);
+    const Align alignment =
+        argument.hasByValAttr() ? argument.getParamAlign().valueOrOne() : sizes.getABITypeAlign(type);
     parameters.push_back({alignTo(end, alignment), sizes.getTypeAllocSize(type)});
     end = parameters.back().offset + parameters.back().size;
   }
@@ -113,7 +116,8 @@ std::size_t frame_bytes(const Function& function) {
   for (const Instruction& instruction : instructions(function)) {
     const auto* variable = dyn_cast<AllocaInst>(&instruction);
     if (!variable) continue;
-    if (const auto size = variable->getAllocationSize(function.getDataLayout())) bytes += *size + variable->getAlign().value();
+    if (const auto size = variable->getAllocationSize(function.getDataLayout()))
+      bytes += *size + variable->getAlign().value();
   }
   return bytes;
 }
@@ -130,7 +134,8 @@ ModuleSummary summarize(const Module& module) {
     if (!is_variable(global) || global.isDeclaration()) continue;
     const bool has_value = !global.getInitializer()->isNullValue() && !isa<UndefValue>(global.getInitializer());
     summary.variables.push_back({global.getName().str(), module.getDataLayout().getTypeAllocSize(global.getValueType()),
-                                 global.getSection() == kManagedSection, global.getSection() == kConstantSection, has_value});
+                                 global.getSection() == kManagedSection, global.getSection() == kConstantSection,
+                                 has_value});
     summary.has_base |= has_value;
   }
   return summary;

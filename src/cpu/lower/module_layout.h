@@ -17,7 +17,8 @@ void check_resource_limits(const llvm::Module& module, const ModuleSummary& summ
 
 std::vector<KernelSummary::Parameter> lay_out_parameters(const llvm::Function& kernel);
 
-/// The functions that may be called through pointers. They live in the module's base object, so that each has one address.
+/// The functions that may be called through pointers. They live in the module's base object, so that each has one
+/// address.
 std::vector<const llvm::Function*> address_taken_functions(const llvm::Module& module);
 
 struct SharedLayout {

@@ -19,7 +19,9 @@ class Untagger {
     if (Value* known = made_.lookup(pointer)) return known;
     SmallVector<const Value*> objects;
     getUnderlyingObjects(pointer, objects, nullptr, 0);
-    const auto never_tagged = [&](const Value* object) { return isa<AllocaInst, GlobalValue>(object) || object == arguments_; };
+    const auto never_tagged = [&](const Value* object) {
+      return isa<AllocaInst, GlobalValue>(object) || object == arguments_;
+    };
     if (all_of(objects, never_tagged)) return pointer;
     if (!isa<GetElementPtrInst, SelectInst, PHINode>(pointer)) {
       Value* root = masked(pointer);
@@ -41,7 +43,8 @@ class Untagger {
   Value* masked(Value* root) {
     if (const auto* load = dyn_cast<LoadInst>(root)) {
       std::int64_t offset = 0;
-      if (GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, function_.getDataLayout()) == arguments_) {
+      if (GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, function_.getDataLayout()) ==
+          arguments_) {
         offsets.push_back(static_cast<std::uint32_t>(offset));
       }
     }

@@ -34,7 +34,8 @@ Primitive primitive_named(llvm::StringRef name);
 /// Declares a function of the runtime, with the attributes that its name implies.
 llvm::Function* declare(llvm::Module& module, const llvm::Twine& name, llvm::FunctionType* type);
 /// Calls a function of the runtime, whose parameters are the types of `arguments`.
-llvm::CallInst* call(Builder& builder, const llvm::Twine& name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* call(Builder& builder, const llvm::Twine& name, llvm::Type* result,
+                     llvm::ArrayRef<llvm::Value*> arguments);
 void set_primitive_attributes(llvm::Function& function);
 
 llvm::Value* read_register(Builder& builder, unsigned which);

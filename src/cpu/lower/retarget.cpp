@@ -9,9 +9,9 @@
 #include "base/fail.h"
 #include "base/installation.h"
 #include "cpu/lower/host_target.h"
-#include "cpu/ptx/inline_ptx.h"
 #include "cpu/lower/maths_library.h"
 #include "cpu/lower/primitives.h"
+#include "cpu/ptx/inline_ptx.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -28,7 +28,8 @@ void merge_address_spaces(Module& module) {
                                      old.hasInitializer() ? old.getInitializer() : nullptr, "", &old);
     plain->copyAttributesFrom(&old);
     plain->takeName(&old);
-    if (old.getAddressSpace() == kSharedSpace) plain->setSection(old.isDeclaration() ? kDynamicSharedSection : kSharedSection);
+    if (old.getAddressSpace() == kSharedSpace)
+      plain->setSection(old.isDeclaration() ? kDynamicSharedSection : kSharedSection);
     if (old.getAddressSpace() == kConstantSpace && is_variable(*plain)) plain->setSection(kConstantSection);
     // Each use casts to the generic space, and the two casts cancel.
     old.replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(plain, old.getType()));
@@ -46,7 +47,8 @@ void replace_builtin_variables(Module& module) {
     replace_global(*global, [&](Builder& builder) {
       Value* copy = builder.CreateAlloca(global->getValueType());
       for (unsigned axis = 0; axis < 3; ++axis) {
-        builder.CreateStore(read_register(builder, first + axis), builder.CreateConstGEP1_32(builder.getInt32Ty(), copy, axis));
+        builder.CreateStore(read_register(builder, first + axis),
+                            builder.CreateConstGEP1_32(builder.getInt32Ty(), copy, axis));
       }
       return copy;
     });
@@ -65,7 +67,8 @@ void translate_call(CallInst& site) {
   if (intrinsic == Intrinsic::nvvm_barrier_cta_sync_aligned_all) {
     replace_and_erase(site, call(builder, "__aw_barrier", builder.getInt32Ty(), {builder.getInt32(0)}));
   } else if (intrinsic == Intrinsic::trap || intrinsic == Intrinsic::debugtrap) {
-    replace_and_erase(site, call(builder, "__aw_trap", builder.getVoidTy(), {builder.CreateGlobalString("it trapped")}));
+    replace_and_erase(site,
+                      call(builder, "__aw_trap", builder.getVoidTy(), {builder.CreateGlobalString("it trapped")}));
   } else if (callee->isTargetIntrinsic()) {
     fail(ErrorKind::compile, "{}error: the CPU device does not support the built-in `{}`\n", source_location(site),
          callee->getName().str());
@@ -74,8 +77,9 @@ void translate_call(CallInst& site) {
 
 /// These must not bind to the C library's functions of the same names.
 void claim_library_calls(Module& module) {
-  for (const auto& [from, to] : {std::pair("vprintf", "__aw_printf"), std::pair("malloc", "__aw_malloc"),
-                                 std::pair("free", "__aw_free"), std::pair("__cxa_pure_virtual", "__aw_pure_virtual")}) {
+  for (const auto& [from, to] :
+       {std::pair("vprintf", "__aw_printf"), std::pair("malloc", "__aw_malloc"), std::pair("free", "__aw_free"),
+        std::pair("__cxa_pure_virtual", "__aw_pure_virtual")}) {
     if (Function* function = module.getFunction(from); function && function->isDeclaration()) function->setName(to);
   }
 }
@@ -94,7 +98,9 @@ void drop_gpu_attributes(Function& function) {
   }
 }
 
-bool in_our_headers(const DILocation& place) { return place.getFilename().contains(installation::data_folder().string()); }
+bool in_our_headers(const DILocation& place) {
+  return place.getFilename().contains(installation::data_folder().string());
+}
 
 std::string locate(const Instruction& instruction, int depth) {
   const DILocation* place = instruction.getDebugLoc().get();

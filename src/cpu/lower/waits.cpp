@@ -55,7 +55,8 @@ Values watching_reads(const Loop& loop) {
   return reads;
 }
 
-/// Adds to `tainted` all in `loop` that depends on it, through operands, branches or memory. Returns whether a branch does.
+/// Adds to `tainted` all in `loop` that depends on it, through operands, branches or memory. Returns whether a branch
+/// does.
 bool spread(Values& tainted, const Loop& loop) {
   bool steers = false;
   bool stored = false;
@@ -63,9 +64,10 @@ bool spread(Values& tainted, const Loop& loop) {
     before = tainted.size();
     for (const BasicBlock* block : loop.blocks()) {
       for (const Instruction& instruction : *block) {
-        const bool depends = any_of(instruction.operands(), [&](const Value* operand) { return tainted.contains(operand); }) ||
-                             (steers && isa<PHINode>(instruction) && block != loop.getHeader()) ||
-                             (steers && isa<StoreInst>(instruction)) || (stored && isa<LoadInst>(instruction));
+        const bool depends =
+            any_of(instruction.operands(), [&](const Value* operand) { return tainted.contains(operand); }) ||
+            (steers && isa<PHINode>(instruction) && block != loop.getHeader()) ||
+            (steers && isa<StoreInst>(instruction)) || (stored && isa<LoadInst>(instruction));
         if (!depends) continue;
         tainted.insert(&instruction);
         steers |= instruction.isTerminator();

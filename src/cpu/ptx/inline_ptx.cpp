@@ -4,8 +4,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "base/fail.h"
-#include "cpu/ptx/instruction.h"
 #include "cpu/lower/retarget.h"
+#include "cpu/ptx/instruction.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -43,7 +43,8 @@ class AsmTranslator {
   [[nodiscard]] unsigned bits_of(Type* type) const { return site_.getDataLayout().getTypeSizeInBits(type); }
 
   void bind_operands(const InlineAsm& assembly) {
-    for (Type* type : result_types()) operands_.push_back(declare("$" + std::to_string(operands_.size()), bits_of(type)));
+    for (Type* type : result_types())
+      operands_.push_back(declare("$" + std::to_string(operands_.size()), bits_of(type)));
     unsigned next = 0;
     for (const InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
       if (constraint.isIndirect) fail(ErrorKind::compile, "operands in memory are not supported");
@@ -76,7 +77,8 @@ class AsmTranslator {
       if (range.empty()) {
         declare(name.str(), bits);
       } else if (range.drop_back().getAsInteger(10, count) || count > kMostRegistersInRange) {
-        fail(ErrorKind::compile, "`{}` must declare at most {} registers", operand.parts.front(), kMostRegistersInRange);
+        fail(ErrorKind::compile, "`{}` must declare at most {} registers", operand.parts.front(),
+             kMostRegistersInRange);
       }
       for (unsigned i = 0; i < count; ++i) declare(name.str() + std::to_string(i), bits);
     }

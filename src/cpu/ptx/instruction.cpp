@@ -13,8 +13,8 @@ PtxInstruction::PtxInstruction(Builder& builder, const PtxStatement& statement, 
     : ir(builder), statement(statement), scopes_(scopes), modifiers_(statement.modifiers) {}
 
 void PtxInstruction::unsupported() const {
-  fail(ErrorKind::compile, "the CPU device does not support `{}{}{}`", statement.opcode, statement.modifiers.empty() ? "" : ".",
-       anywarp::join(statement.modifiers, "."));
+  fail(ErrorKind::compile, "the CPU device does not support `{}{}{}`", statement.opcode,
+       statement.modifiers.empty() ? "" : ".", anywarp::join(statement.modifiers, "."));
 }
 
 bool PtxInstruction::take(StringRef modifier) { return std::erase(modifiers_, modifier.str()) > 0; }
@@ -27,8 +27,9 @@ std::string PtxInstruction::take_one_of(std::initializer_list<StringRef> choices
 PtxType PtxInstruction::take_type() {
   for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {
     PtxType type{modifier->front(), 0};
-    const bool sized = !StringRef(*modifier).drop_front().getAsInteger(10, type.bits) && StringRef("busf").contains(type.kind) &&
-                       isPowerOf2_32(type.bits) && type.bits >= (type.is_float() ? 32 : 8) && type.bits <= 64;
+    const bool sized = !StringRef(*modifier).drop_front().getAsInteger(10, type.bits) &&
+                       StringRef("busf").contains(type.kind) && isPowerOf2_32(type.bits) &&
+                       type.bits >= (type.is_float() ? 32 : 8) && type.bits <= 64;
     if (!sized && *modifier != "pred") continue;
     modifiers_.erase(modifier);
     return sized ? type : kPtxPredicate;
@@ -59,13 +60,19 @@ AllocaInst* PtxInstruction::find_variable(StringRef name) const {
 
 Value* PtxInstruction::special_register(StringRef name) {
   const auto [base, suffix] = name.drop_front().split('.');
-  const int group = StringSwitch<int>(base).Case("tid", kThreadIndex).Case("ntid", kBlockSize).Case("ctaid", kBlockIndex).Case("nctaid", kGridSize).Default(-1);
+  const int group = StringSwitch<int>(base)
+                        .Case("tid", kThreadIndex)
+                        .Case("ntid", kBlockSize)
+                        .Case("ctaid", kBlockIndex)
+                        .Case("nctaid", kGridSize)
+                        .Default(-1);
   const auto get = [&](unsigned which) { return read_register(ir, which); };
   if (group >= 0 && suffix.size() == 1 && StringRef("xyz").contains(suffix)) return get(group + (suffix.front() - 'x'));
   if (name == "%laneid") return get(kLane);
   if (name == "%smid") return get(kMultiprocessor);
   if (name == "%dynamic_smem_size") return get(kDynamicSharedBytes);
-  if (name == "%clock" || name == "%clock64" || name == "%globaltimer") return call(ir, "__aw_clock", ir.getInt64Ty(), {});
+  if (name == "%clock" || name == "%clock64" || name == "%globaltimer")
+    return call(ir, "__aw_clock", ir.getInt64Ty(), {});
   if (name == "%warpid") {
     Value* row = ir.CreateAdd(ir.CreateMul(get(kThreadIndex + 2), get(kBlockSize + 1)), get(kThreadIndex + 1));
     return ir.CreateUDiv(ir.CreateAdd(ir.CreateMul(row, get(kBlockSize)), get(kThreadIndex)), ir.getInt32(kWarpSize));
@@ -83,10 +90,13 @@ Value* PtxInstruction::immediate(StringRef text, PtxType type) {
   if (text == "WARP_SZ") return ir.getInt32(kWarpSize);
   StringRef digits = text;
   std::uint64_t number = 0;
-  if ((digits.consume_front_insensitive("0f") || digits.consume_front_insensitive("0d")) && !digits.getAsInteger(16, number)) {
+  if ((digits.consume_front_insensitive("0f") || digits.consume_front_insensitive("0d")) &&
+      !digits.getAsInteger(16, number)) {
     if (!type.is_float()) return ir.getInt64(number);
     const bool single = digits.size() <= 8;
-    return ir.CreateFPCast(ir.CreateBitCast(ir.getIntN(single ? 32 : 64, single ? number & ~0U : number), single ? ir.getFloatTy() : ir.getDoubleTy()), type_of(type));
+    return ir.CreateFPCast(ir.CreateBitCast(ir.getIntN(single ? 32 : 64, single ? number & ~0U : number),
+                                            single ? ir.getFloatTy() : ir.getDoubleTy()),
+                           type_of(type));
   }
   if (double real = 0; type.is_float() && !text.getAsDouble(real)) return ConstantFP::get(type_of(type), real);
   digits = text;
@@ -131,7 +141,8 @@ Value* PtxInstruction::carry(bool sets) {
   BasicBlock& entry = ir.GetInsertBlock()->getParent()->getEntryBlock();
   const auto found = find_if(entry, [&](const Instruction& instruction) { return instruction.hasMetadata(mark); });
   if (found != entry.end()) return &*found;
-  if (!sets) fail(ErrorKind::compile, "`{}` needs the instruction that sets the carry in the same function", statement.opcode);
+  if (!sets)
+    fail(ErrorKind::compile, "`{}` needs the instruction that sets the carry in the same function", statement.opcode);
   AllocaInst* flag = Builder(&entry, entry.begin()).CreateAlloca(ir.getInt1Ty());
   flag->setMetadata(mark, MDNode::get(ir.getContext(), {}));
   return flag;

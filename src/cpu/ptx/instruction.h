@@ -1,4 +1,5 @@
-/// One PTX instruction on its way to LLVM IR: its operands and modifiers, as the functions that know its meaning see them.
+/// One PTX instruction on its way to LLVM IR: its operands and modifiers, as the functions that know its meaning see
+/// them.
 #pragma once
 
 #include <llvm/ADT/StringMap.h>

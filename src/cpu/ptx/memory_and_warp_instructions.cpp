@@ -48,9 +48,20 @@ void atomic(PtxInstruction& in, bool returns) {
   if (name.empty() || type.bits < 16 || (type.is_float() && name != "add")) in.unsupported();
   Value* place = in.address(first);
   Value* value = in.read(first + 1, type);
-  const auto operation = StringSwitch<AtomicRMWInst::BinOp>(name).Case("add", type.is_float() ? FAdd : Add).Case("and", And).Case("or", Or).Case("xor", Xor).Case("min", type.is_signed() ? Min : UMin).Case("max", type.is_signed() ? Max : UMax).Case("inc", UIncWrap).Case("dec", UDecWrap).Default(Xchg);
-  Value* old = name == "cas" ? in.ir.CreateExtractValue(in.ir.CreateAtomicCmpXchg(place, value, in.read(first + 2, type), {}, order, order), 0)
-                             : in.ir.CreateAtomicRMW(operation, place, value, {}, order);
+  const auto operation = StringSwitch<AtomicRMWInst::BinOp>(name)
+                             .Case("add", type.is_float() ? FAdd : Add)
+                             .Case("and", And)
+                             .Case("or", Or)
+                             .Case("xor", Xor)
+                             .Case("min", type.is_signed() ? Min : UMin)
+                             .Case("max", type.is_signed() ? Max : UMax)
+                             .Case("inc", UIncWrap)
+                             .Case("dec", UDecWrap)
+                             .Default(Xchg);
+  Value* old = name == "cas"
+                   ? in.ir.CreateExtractValue(
+                         in.ir.CreateAtomicCmpXchg(place, value, in.read(first + 2, type), {}, order, order), 0)
+                   : in.ir.CreateAtomicRMW(operation, place, value, {}, order);
   if (returns) in.write(old, type);
 }
 
@@ -79,9 +90,14 @@ void shuffle(PtxInstruction& in) {
   const auto in_group = [&](Value* offset) {
     return ir.CreateOr(ir.CreateAnd(lane, group_bits), ir.CreateAnd(offset, ir.CreateXor(group_bits, 31)));
   };
-  Value* source = mode == "up" ? ir.CreateSub(lane, amount) : mode == "down" ? ir.CreateAdd(lane, amount) : mode == "bfly" ? ir.CreateXor(lane, amount) : in_group(amount);
+  Value* source = mode == "up"     ? ir.CreateSub(lane, amount)
+                  : mode == "down" ? ir.CreateAdd(lane, amount)
+                  : mode == "bfly" ? ir.CreateXor(lane, amount)
+                                   : in_group(amount);
   Value* valid = ir.CreateICmp(mode == "up" ? CmpInst::ICMP_SGE : CmpInst::ICMP_SLE, source, in_group(packed));
-  in.write(call(ir, "__aw_shuffle", ir.getInt32Ty(), {in.read(4, kPtxWord), in.read(1, kPtxWord), ir.CreateSelect(valid, source, lane)}), kPtxWord);
+  in.write(call(ir, "__aw_shuffle", ir.getInt32Ty(),
+                {in.read(4, kPtxWord), in.read(1, kPtxWord), ir.CreateSelect(valid, source, lane)}),
+           kPtxWord);
   if (in.operand(0).parts.size() > 1) in.write(valid, kPtxPredicate, 1);
 }
 

@@ -30,7 +30,12 @@ Value* real_result(PtxInstruction& in, PtxType type, function_ref<Value*(std::si
   const std::string& opcode = in.statement.opcode;
   in.take_one_of({"rn", "approx", "full"});
   Value* one = ConstantFP::get(in.type_of(type), 1);
-  const auto binary = StringSwitch<Op::BinaryOps>(opcode).Case("add", Op::FAdd).Case("sub", Op::FSub).Case("mul", Op::FMul).Case("div", Op::FDiv).Default(Op::BinaryOpsEnd);
+  const auto binary = StringSwitch<Op::BinaryOps>(opcode)
+                          .Case("add", Op::FAdd)
+                          .Case("sub", Op::FSub)
+                          .Case("mul", Op::FMul)
+                          .Case("div", Op::FDiv)
+                          .Default(Op::BinaryOpsEnd);
   if (binary != Op::BinaryOpsEnd) return ir.CreateBinOp(binary, x(1), x(2));
   if (opcode == "fma" || opcode == "mad") return ir.CreateFMA(x(1), x(2), x(3));
   if (opcode == "min") return ir.CreateMinimumNum(x(1), x(2));
@@ -40,7 +45,11 @@ Value* real_result(PtxInstruction& in, PtxType type, function_ref<Value*(std::si
   if (opcode == "sqrt") return ir.CreateUnaryIntrinsic(Intrinsic::sqrt, x(1));
   if (opcode == "rcp") return ir.CreateFDiv(one, x(1));
   if (opcode == "rsqrt") return ir.CreateFDiv(one, ir.CreateUnaryIntrinsic(Intrinsic::sqrt, x(1)));
-  const StringRef name = StringSwitch<StringRef>(opcode).Case("ex2", "exp2").Case("lg2", "log2").Cases({"sin", "cos", "tanh"}, opcode).Default("");
+  const StringRef name = StringSwitch<StringRef>(opcode)
+                             .Case("ex2", "exp2")
+                             .Case("lg2", "log2")
+                             .Cases({"sin", "cos", "tanh"}, opcode)
+                             .Default("");
   return name.empty() || type.bits != 32 ? nullptr : call(ir, "__aw_maths." + name + "f", ir.getFloatTy(), {x(1)});
 }
 
@@ -49,7 +58,8 @@ Value* product(PtxInstruction& in, PtxType type, bool& wide) {
   const std::string half = in.take_one_of({"lo", "hi", "wide"});
   if (half.empty()) in.unsupported();
   Type* twice = ir.getIntNTy(2 * type.bits);
-  Value* whole = ir.CreateMul(ir.CreateIntCast(in.read(1, type), twice, type.is_signed()), ir.CreateIntCast(in.read(2, type), twice, type.is_signed()));
+  Value* whole = ir.CreateMul(ir.CreateIntCast(in.read(1, type), twice, type.is_signed()),
+                              ir.CreateIntCast(in.read(2, type), twice, type.is_signed()));
   wide = half == "wide";
   return wide ? whole : ir.CreateTrunc(half == "hi" ? ir.CreateLShr(whole, type.bits) : whole, in.type_of(type));
 }
@@ -68,7 +78,8 @@ Value* sum(PtxInstruction& in, PtxType type) {
   const unsigned bits = a->getType()->getIntegerBitWidth();
   Type* twice = ir.getIntNTy(2 * bits);
   Value* total = ir.CreateBinOp(operation, ir.CreateZExt(a, twice), ir.CreateZExt(b, twice));
-  if (opcode.ends_with('c')) total = ir.CreateBinOp(operation, total, ir.CreateZExt(ir.CreateLoad(ir.getInt1Ty(), in.carry(false)), twice));
+  if (opcode.ends_with('c'))
+    total = ir.CreateBinOp(operation, total, ir.CreateZExt(ir.CreateLoad(ir.getInt1Ty(), in.carry(false)), twice));
   if (carries_out) ir.CreateStore(ir.CreateIsNotNull(ir.CreateLShr(total, bits)), in.carry(true));
   return ir.CreateTrunc(total, a->getType());
 }
@@ -83,7 +94,8 @@ Value* bit_field(PtxInstruction& in, PtxType type) {
   Value* above = ir.CreateShl(Constant::getAllOnesValue(a->getType()), length);
   if (inserts) {
     Value* field = ir.CreateShl(ir.CreateNot(above), position);
-    return ir.CreateOr(ir.CreateAnd(ir.CreateShl(a, position), field), ir.CreateAnd(in.read(2, type), ir.CreateNot(field)));
+    return ir.CreateOr(ir.CreateAnd(ir.CreateShl(a, position), field),
+                       ir.CreateAnd(in.read(2, type), ir.CreateNot(field)));
   }
   Value* field = ir.CreateAnd(ir.CreateBinOp(type.is_signed() ? Op::AShr : Op::LShr, a, position), ir.CreateNot(above));
   if (!type.is_signed()) return field;
@@ -93,7 +105,8 @@ Value* bit_field(PtxInstruction& in, PtxType type) {
 
 Value* permute_bytes(PtxInstruction& in) {
   Builder& ir = in.ir;
-  Value* pair = ir.CreateOr(ir.CreateShl(ir.CreateZExt(in.read(2, kPtxWord), ir.getInt64Ty()), 32), ir.CreateZExt(in.read(1, kPtxWord), ir.getInt64Ty()));
+  Value* pair = ir.CreateOr(ir.CreateShl(ir.CreateZExt(in.read(2, kPtxWord), ir.getInt64Ty()), 32),
+                            ir.CreateZExt(in.read(1, kPtxWord), ir.getInt64Ty()));
   Value* selectors = ir.CreateZExt(in.read(3, kPtxWord), ir.getInt64Ty());
   Value* result = ir.getInt32(0);
   for (std::uint64_t i = 0; i < 4; ++i) {
@@ -136,7 +149,13 @@ Value* integer_result(PtxInstruction& in, PtxType type) {
   const std::string& opcode = in.statement.opcode;
   const bool is_signed = type.is_signed();
   const auto x = [&](std::size_t index) { return in.read(index, type); };
-  const auto binary = StringSwitch<Op::BinaryOps>(opcode).Case("and", Op::And).Case("or", Op::Or).Case("xor", Op::Xor).Case("div", is_signed ? Op::SDiv : Op::UDiv).Case("rem", is_signed ? Op::SRem : Op::URem).Default(Op::BinaryOpsEnd);
+  const auto binary = StringSwitch<Op::BinaryOps>(opcode)
+                          .Case("and", Op::And)
+                          .Case("or", Op::Or)
+                          .Case("xor", Op::Xor)
+                          .Case("div", is_signed ? Op::SDiv : Op::UDiv)
+                          .Case("rem", is_signed ? Op::SRem : Op::URem)
+                          .Default(Op::BinaryOpsEnd);
   if (binary != Op::BinaryOpsEnd) return ir.Insert(BinaryOperator::Create(binary, x(1), x(2)));
   if (is_contained({"add", "addc", "sub", "subc", "mad", "madc"}, opcode)) return sum(in, type);
   if (bool wide = false; opcode == "mul") return product(in, type, wide);
@@ -155,7 +174,8 @@ Value* integer_result(PtxInstruction& in, PtxType type) {
   if (opcode == "clz") return ir.CreateBinaryIntrinsic(Intrinsic::ctlz, x(1), ir.getFalse());
   if (opcode == "bfind") {
     Value* bits = is_signed ? ir.CreateXor(x(1), ir.CreateAShr(x(1), type.bits - 1)) : x(1);
-    return ir.CreateSub(ir.getIntN(type.bits, type.bits - 1), ir.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, ir.getFalse()));
+    return ir.CreateSub(ir.getIntN(type.bits, type.bits - 1),
+                        ir.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, ir.getFalse()));
   }
   if (opcode == "bfe" || opcode == "bfi") return bit_field(in, type);
   if (opcode == "prmt") return permute_bytes(in);
@@ -178,7 +198,8 @@ void move(PtxInstruction& in) {
   Value* whole = from.bracket ? ir.getIntN(type.bits, 0) : in.read(1, type);
   for (std::size_t i = 0; i < count; ++i) {
     if (from.bracket) {
-      whole = ir.CreateOr(whole, ir.CreateShl(ir.CreateZExt(in.read(from, i, piece), whole->getType()), i * piece.bits));
+      whole =
+          ir.CreateOr(whole, ir.CreateShl(ir.CreateZExt(in.read(from, i, piece), whole->getType()), i * piece.bits));
     } else {
       in.write(ir.CreateTrunc(ir.CreateLShr(whole, i * piece.bits), in.type_of(piece)), piece, i);
     }
@@ -190,14 +211,19 @@ void compare(PtxInstruction& in) {
   using enum CmpInst::Predicate;
   // For signed integers, unsigned integers and reals.
   static const std::map<std::string, std::array<CmpInst::Predicate, 3>> tests{
-      {"eq", {ICMP_EQ, ICMP_EQ, FCMP_OEQ}},   {"ne", {ICMP_NE, ICMP_NE, FCMP_ONE}},   {"lt", {ICMP_SLT, ICMP_ULT, FCMP_OLT}},
-      {"le", {ICMP_SLE, ICMP_ULE, FCMP_OLE}}, {"gt", {ICMP_SGT, ICMP_UGT, FCMP_OGT}}, {"ge", {ICMP_SGE, ICMP_UGE, FCMP_OGE}},
-      {"lo", {ICMP_ULT, ICMP_ULT, FCMP_OLT}}, {"ls", {ICMP_ULE, ICMP_ULE, FCMP_OLE}}, {"hi", {ICMP_UGT, ICMP_UGT, FCMP_OGT}},
-      {"hs", {ICMP_UGE, ICMP_UGE, FCMP_OGE}}, {"neu", {ICMP_NE, ICMP_NE, FCMP_UNE}},  {"equ", {ICMP_EQ, ICMP_EQ, FCMP_UEQ}}};
+      {"eq", {ICMP_EQ, ICMP_EQ, FCMP_OEQ}},   {"ne", {ICMP_NE, ICMP_NE, FCMP_ONE}},
+      {"lt", {ICMP_SLT, ICMP_ULT, FCMP_OLT}}, {"le", {ICMP_SLE, ICMP_ULE, FCMP_OLE}},
+      {"gt", {ICMP_SGT, ICMP_UGT, FCMP_OGT}}, {"ge", {ICMP_SGE, ICMP_UGE, FCMP_OGE}},
+      {"lo", {ICMP_ULT, ICMP_ULT, FCMP_OLT}}, {"ls", {ICMP_ULE, ICMP_ULE, FCMP_OLE}},
+      {"hi", {ICMP_UGT, ICMP_UGT, FCMP_OGT}}, {"hs", {ICMP_UGE, ICMP_UGE, FCMP_OGE}},
+      {"neu", {ICMP_NE, ICMP_NE, FCMP_UNE}},  {"equ", {ICMP_EQ, ICMP_EQ, FCMP_UEQ}}};
   const PtxType type = in.take_type();
   const auto test = find_if(tests, [&](const auto& entry) { return in.take(entry.first); });
   if (test == tests.end()) in.unsupported();
-  Value* holds = in.ir.CreateCmp(test->second[type.is_float() ? 2 : type.is_signed() ? 0 : 1], in.read(1, type), in.read(2, type));
+  Value* holds = in.ir.CreateCmp(test->second[type.is_float()    ? 2
+                                              : type.is_signed() ? 0
+                                                                 : 1],
+                                 in.read(1, type), in.read(2, type));
   in.write(holds, kPtxPredicate);
   if (in.operand(0).parts.size() > 1) in.write(in.ir.CreateNot(holds), kPtxPredicate, 1);
 }
@@ -208,7 +234,12 @@ void convert(PtxInstruction& in) {
   const PtxType from = in.take_type();
   Value* x = in.read(1, from);
   if (from.is_float()) {
-    const auto whole = StringSwitch<Intrinsic::ID>(in.take_one_of({"rni", "rzi", "rmi", "rpi"})).Case("rni", Intrinsic::rint).Case("rzi", Intrinsic::trunc).Case("rmi", Intrinsic::floor).Case("rpi", Intrinsic::ceil).Default(Intrinsic::not_intrinsic);
+    const auto whole = StringSwitch<Intrinsic::ID>(in.take_one_of({"rni", "rzi", "rmi", "rpi"}))
+                           .Case("rni", Intrinsic::rint)
+                           .Case("rzi", Intrinsic::trunc)
+                           .Case("rmi", Intrinsic::floor)
+                           .Case("rpi", Intrinsic::ceil)
+                           .Default(Intrinsic::not_intrinsic);
     if (whole != Intrinsic::not_intrinsic) x = ir.CreateUnaryIntrinsic(whole, x);
     if (!to.is_float() && to.bits < 32) in.unsupported();
   }

@@ -28,7 +28,9 @@ class Parser {
   }
 
  private:
-  void skip_past(std::string_view end) { rest_.remove_prefix(std::min(rest_.find(end, 2), rest_.size() - end.size()) + end.size()); }
+  void skip_past(std::string_view end) {
+    rest_.remove_prefix(std::min(rest_.find(end, 2), rest_.size() - end.size()) + end.size());
+  }
 
   void skip_blanks() {
     while (!rest_.empty()) {
@@ -58,7 +60,8 @@ class Parser {
   std::string word() {
     std::string text = take('-') ? "-" : "";
     const auto belongs = [](char letter) {
-      return std::isalnum(static_cast<unsigned char>(letter)) || std::string_view("_$%.:<>").find(letter) != std::string_view::npos;
+      return std::isalnum(static_cast<unsigned char>(letter)) ||
+             std::string_view("_$%.:<>").find(letter) != std::string_view::npos;
     };
     const auto length = static_cast<std::size_t>(std::ranges::find_if_not(rest_, belongs) - rest_.begin());
     if (length == 0) expected("a name or a number");

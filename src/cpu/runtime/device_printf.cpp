@@ -52,7 +52,8 @@ int format_device_printf(std::string& text, const char* format, const std::byte*
     }
     const char* start = at++;
     std::string conversion = "%";
-    for (; is_one_of(*at, "#0123456789.+- *"); ++at) conversion += *at == '*' ? std::to_string(arguments.next<int>()) : std::string(1, *at);
+    for (; is_one_of(*at, "#0123456789.+- *"); ++at)
+      conversion += *at == '*' ? std::to_string(arguments.next<int>()) : std::string(1, *at);
     std::string size;
     for (; is_one_of(*at, "hlzjtL"); ++at) size += *at;
     const char kind = *at ? *at++ : '\0';

@@ -35,7 +35,9 @@ void GridRun::flush_output() {
 Context BlockMemory::context(const GridRun& run, std::uint64_t block) {
   const LaunchShape& shape = run.shape;
   Context context{};
-  const auto set = [&](unsigned first, Dim3 value) { std::ranges::copy(std::array{value.x, value.y, value.z}, &context.registers[first]); };
+  const auto set = [&](unsigned first, Dim3 value) {
+    std::ranges::copy(std::array{value.x, value.y, value.z}, &context.registers[first]);
+  };
   const std::uint64_t row = block / shape.grid.x;
   set(kBlockSize, shape.block);
   set(kGridSize, shape.grid);

@@ -20,13 +20,16 @@ std::size_t small_size(std::size_t bytes, Heap::Kind kind) {
   return std::bit_ceil(std::max(bytes, kind == Heap::Kind::in_kernel ? 16 : kAlignment));
 }
 
-bool is_adopted(Heap::Kind kind) { return kind == Heap::Kind::registered || kind == Heap::Kind::host_variable || kind == Heap::Kind::loaded; }
+bool is_adopted(Heap::Kind kind) {
+  return kind == Heap::Kind::registered || kind == Heap::Kind::host_variable || kind == Heap::Kind::loaded;
+}
 
 }  // namespace
 
 std::uintptr_t Heap::map(std::size_t bytes) {
   const std::size_t total = platform::total_memory();
-  const std::size_t room = std::min(total - std::min(total, mapped_), bytes < kWorthAsking ? total : platform::available_memory());
+  const std::size_t room =
+      std::min(total - std::min(total, mapped_), bytes < kWorthAsking ? total : platform::available_memory());
   if (bytes > room) {
     fail(ErrorKind::out_of_memory, "{} were asked for; the CPU device holds {}, and {} are free", format_bytes(bytes),
          format_bytes(mapped_), format_bytes(room));
@@ -104,7 +107,9 @@ void Heap::release_users_memory() {
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [start, allocation] : allocations_) {
-      if (allocation.kind != Kind::variable && allocation.kind != Kind::host_variable && allocation.kind != Kind::loaded) doomed.push_back(start);
+      if (allocation.kind != Kind::variable && allocation.kind != Kind::host_variable &&
+          allocation.kind != Kind::loaded)
+        doomed.push_back(start);
     }
   }
   for (const std::uintptr_t start : doomed) release(start);

@@ -13,7 +13,9 @@
 namespace anywarp::cpu {
 
 /// The host's view of any pointer that a kernel may be given.
-inline std::byte* host_view(std::uintptr_t pointer) { return reinterpret_cast<std::byte*>(pointer & ~platform::kTagBits); }
+inline std::byte* host_view(std::uintptr_t pointer) {
+  return reinterpret_cast<std::byte*>(pointer & ~platform::kTagBits);
+}
 inline std::byte* host_view(const void* pointer) { return host_view(reinterpret_cast<std::uintptr_t>(pointer)); }
 
 /// All memory that kernels may reach. It comes straight from the system, far from the host's own heap, so that a
@@ -21,14 +23,14 @@ inline std::byte* host_view(const void* pointer) { return host_view(reinterpret_
 class Heap {
  public:
   enum class Kind : std::uint8_t {
-    device,       ///< Its pointers carry the tag.
+    device,  ///< Its pointers carry the tag.
     managed,
     pinned,
-    in_kernel,    ///< From `malloc` in device code.
-    variable,     ///< A module's.
-    registered,   ///< The host's own, lent to the device.
-    host_variable, ///< The host's copy of a managed variable.
-    loaded, ///< Compiled code and its literals.
+    in_kernel,      ///< From `malloc` in device code.
+    variable,       ///< A module's.
+    registered,     ///< The host's own, lent to the device.
+    host_variable,  ///< The host's copy of a managed variable.
+    loaded,         ///< Compiled code and its literals.
   };
 
   struct Allocation {
@@ -61,7 +63,7 @@ class Heap {
 
   mutable std::mutex mutex_;
   std::map<std::uintptr_t, Allocation> allocations_;
-  std::map<std::uintptr_t, platform::Pages> mappings_;  ///< By the end of the reserved range.
+  std::map<std::uintptr_t, platform::Pages> mappings_;         ///< By the end of the reserved range.
   std::map<std::size_t, std::vector<std::uintptr_t>> unused_;  ///< Small pieces, by size.
   std::map<Kind, std::size_t> held_;
   std::size_t mapped_ = 0;

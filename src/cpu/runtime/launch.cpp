@@ -163,8 +163,10 @@ struct Launch {
       if (pointer < platform::kPageBytes || Machine::instance().heap.reachable(pointer)) continue;
       pointer |= platform::kUnreachableBit;
       std::memcpy(bytes_of(block) + offset, &pointer, sizeof pointer);
-      const auto number = std::ranges::count_if(kernel.summary.parameters, [&](const auto& parameter) { return parameter.offset <= offset; });
-      remark = fmt::format("; argument {} holds a host pointer, and a kernel needs one from cudaMalloc or cudaMallocManaged", number);
+      const auto number = std::ranges::count_if(kernel.summary.parameters,
+                                                [&](const auto& parameter) { return parameter.offset <= offset; });
+      remark = fmt::format(
+          "; argument {} holds a host pointer, and a kernel needs one from cudaMalloc or cudaMallocManaged", number);
     }
     return remark;
   }
@@ -179,7 +181,8 @@ struct Launch {
       try {
         Worker worker(run, dealer);
         if (const auto fault = platform::run_guarded([&] { worker.work(); })) {
-          run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap, describe_fault(*fault) + (fault->address ? "" : remark));
+          run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap,
+                   describe_fault(*fault) + (fault->address ? "" : remark));
         }
       } catch (const std::exception& error) {
         run.fail(ErrorKind::out_of_memory, fmt::format("could not go on: {}", error.what()));
@@ -187,7 +190,8 @@ struct Launch {
     });
     run.flush_output();
     if (run.fault) {
-      Machine::instance().raise(Error(run.fault->kind(), fmt::format("{} {}", describe_launch(kernel.name(), shape), run.fault->what())));
+      Machine::instance().raise(
+          Error(run.fault->kind(), fmt::format("{} {}", describe_launch(kernel.name(), shape), run.fault->what())));
     }
   }
 };
@@ -221,7 +225,8 @@ Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* con
 }
 
 std::uint64_t most_cooperative_blocks(const CpuKernel& kernel, const LaunchShape& shape) {
-  return waiting_multiprocessors() * resident_blocks(shape.block.count(), kernel.summary.shared_bytes + shape.shared_bytes);
+  return waiting_multiprocessors() *
+         resident_blocks(shape.block.count(), kernel.summary.shared_bytes + shape.shared_bytes);
 }
 
 }  // namespace anywarp::cpu

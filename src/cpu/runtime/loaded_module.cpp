@@ -29,7 +29,8 @@ const std::string& wanted_engine() {
 }
 
 std::string write_facts(const KernelFacts& facts) {
-  std::string text = fmt::format("{} {:d} {:d} {:d}", facts.frame_bytes, facts.needs_fibers, facts.may_wait, facts.makes_calls);
+  std::string text =
+      fmt::format("{} {:d} {:d} {:d}", facts.frame_bytes, facts.needs_fibers, facts.may_wait, facts.makes_calls);
   for (const std::uint32_t offset : facts.dereferenced) text += fmt::format(" {}", offset);
   return text;
 }
@@ -66,22 +67,27 @@ LoadedModule::LoadedModule(std::string bitcode, const std::map<std::string, void
     const auto copy = variable.managed ? host_copies.find(variable.symbol) : host_copies.end();
     const bool adopted = copy != host_copies.end();
     if (adopted) heap.adopt(copy->second, variable.size, Heap::Kind::host_variable);
-    variables_[variable.symbol] = {adopted ? host_view(copy->second) : host_view(heap.allocate(variable.size, Heap::Kind::variable)), variable.size};
+    variables_[variable.symbol] = {
+        adopted ? host_view(copy->second) : host_view(heap.allocate(variable.size, Heap::Kind::variable)),
+        variable.size};
   }
   if (!summary_.has_base) return;
-  const auto made = cached(digest(key_ + "base"), "a module's variables", [&] { return std::pair(compile_base(bitcode_), std::string()); });
+  const auto made = cached(digest(key_ + "base"), "a module's variables",
+                           [&] { return std::pair(compile_base(bitcode_), std::string()); });
   base_ = std::make_unique<LoadedObject>(made.first, [&](std::string_view symbol) { return resolve(symbol); });
   set_initial_values();
 }
 
 LoadedModule::~LoadedModule() {
-  for (const auto& [symbol, storage] : variables_) Machine::instance().heap.release(reinterpret_cast<std::uintptr_t>(storage.data()));
+  for (const auto& [symbol, storage] : variables_)
+    Machine::instance().heap.release(reinterpret_cast<std::uintptr_t>(storage.data()));
 }
 
 void LoadedModule::set_initial_values() {
   for (const VariableSummary& variable : summary_.variables) {
     if (!variable.has_initial_value) continue;
-    std::memcpy(variables_[variable.symbol].data(), base_->find(std::string(kInitialPrefix) + variable.symbol), variable.size);
+    std::memcpy(variables_[variable.symbol].data(), base_->find(std::string(kInitialPrefix) + variable.symbol),
+                variable.size);
   }
 }
 
@@ -105,22 +111,28 @@ void* LoadedModule::resolve(std::string_view symbol) const {
   return base_ ? base_->find(symbol) : nullptr;
 }
 
-std::optional<KernelCode> LoadedModule::compile(const KernelSummary& kernel, std::optional<Dim3> block, std::string& refusal) const {
-  const std::string engine = block ? fmt::format("SIMD engine in blocks of {}x{}x{}", block->x, block->y, block->z) : "scalar engine";
+std::optional<KernelCode> LoadedModule::compile(const KernelSummary& kernel, std::optional<Dim3> block,
+                                                std::string& refusal) const {
+  const std::string engine =
+      block ? fmt::format("SIMD engine in blocks of {}x{}x{}", block->x, block->y, block->z) : "scalar engine";
   // A refusal is kept as an empty object, with the reason in its notes.
-  const auto [object, notes] = cached(digest_all({key_, kernel.symbol, engine}), source_name(kernel.symbol) + " for the " + engine, [&] {
-    const std::variant<CompiledKernel, Refusal> made = block ? compile_for_simd_engine(bitcode_, kernel.symbol, *block)
-                                                             : compile_for_scalar_engine(bitcode_, kernel.symbol);
-    const auto* compiled = std::get_if<CompiledKernel>(&made);
-    return compiled ? std::pair(compiled->object, write_facts(compiled->facts)) : std::pair(std::string(), std::get<Refusal>(made).reason);
-  });
+  const auto [object, notes] =
+      cached(digest_all({key_, kernel.symbol, engine}), source_name(kernel.symbol) + " for the " + engine, [&] {
+        const std::variant<CompiledKernel, Refusal> made =
+            block ? compile_for_simd_engine(bitcode_, kernel.symbol, *block)
+                  : compile_for_scalar_engine(bitcode_, kernel.symbol);
+        const auto* compiled = std::get_if<CompiledKernel>(&made);
+        return compiled ? std::pair(compiled->object, write_facts(compiled->facts))
+                        : std::pair(std::string(), std::get<Refusal>(made).reason);
+      });
   if (object.empty()) {
     refusal = notes;
     log_step(fmt::format("the SIMD engine refuses {}, since {}", source_name(kernel.symbol), refusal));
     return std::nullopt;
   }
   log_step(fmt::format("{} runs on the {}", source_name(kernel.symbol), engine));
-  KernelCode code{std::make_unique<LoadedObject>(object, [&](std::string_view symbol) { return resolve(symbol); }), read_facts(notes)};
+  KernelCode code{std::make_unique<LoadedObject>(object, [&](std::string_view symbol) { return resolve(symbol); }),
+                  read_facts(notes)};
   void* entry = code.object->find(kEntrySymbol);
   code.simd = block ? reinterpret_cast<SimdEntry>(entry) : nullptr;
   code.scalar = block ? nullptr : reinterpret_cast<ScalarEntry>(entry);
@@ -133,7 +145,8 @@ const KernelCode& LoadedModule::code_for(const KernelSummary& kernel, const Laun
   Specialization& special = compiled.by_block[shape.block];
   special.threads_launched += std::min(shape.grid.count(), kThreadsWorthVectorizing) * shape.block.count();
   const bool forced = wanted_engine() == "simd";
-  const bool worthwhile = special.threads_launched >= kThreadsWorthVectorizing && shape.block.count() >= kSmallestVectorizedBlock;
+  const bool worthwhile =
+      special.threads_launched >= kThreadsWorthVectorizing && shape.block.count() >= kSmallestVectorizedBlock;
   if (!special.code && special.refusal.empty() && (forced || (worthwhile && wanted_engine() == "auto"))) {
     special.code = compile(kernel, shape.block, special.refusal);
   }

@@ -67,7 +67,8 @@ class LoadedModule {
 
 /// A kernel of a loaded module, as the device interface shows it.
 struct CpuKernel final : Kernel {
-  CpuKernel(std::shared_ptr<LoadedModule> module, const KernelSummary& summary) : module(std::move(module)), summary(summary) {}
+  CpuKernel(std::shared_ptr<LoadedModule> module, const KernelSummary& summary)
+      : module(std::move(module)), summary(summary) {}
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::vector<std::size_t> parameter_sizes() const override;

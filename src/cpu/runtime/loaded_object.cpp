@@ -20,13 +20,14 @@ class Sections final : public llvm::RuntimeDyld::MemoryManager {
  public:
   bool needsToReserveAllocationSpace() override { return true; }
 
-  void reserveAllocationSpace(std::uintptr_t code, llvm::Align /*unused*/, std::uintptr_t constants, llvm::Align /*unused*/,
-                              std::uintptr_t data, llvm::Align /*unused*/) override {
+  void reserveAllocationSpace(std::uintptr_t code, llvm::Align /*unused*/, std::uintptr_t constants,
+                              llvm::Align /*unused*/, std::uintptr_t data, llvm::Align /*unused*/) override {
     code_bytes_ = next_data_ = platform::round_up(code + 1, platform::kPageBytes);
     pages = platform::Pages(code_bytes_ + constants + data + platform::kPageBytes, platform::Pages::Use::sparse);
   }
 
-  std::uint8_t* allocateCodeSection(std::uintptr_t bytes, unsigned alignment, unsigned /*id*/, llvm::StringRef /*name*/) override {
+  std::uint8_t* allocateCodeSection(std::uintptr_t bytes, unsigned alignment, unsigned /*id*/,
+                                    llvm::StringRef /*name*/) override {
     return take(next_code_, bytes, alignment);
   }
 
@@ -99,12 +100,15 @@ LoadedObject::LoadedObject(std::string_view object, const std::function<void*(st
   linker.resolveRelocations();
   if (linker.hasError()) fail(ErrorKind::internal, "a compiled kernel did not load: {}", linker.getErrorString().str());
   state_->sections.finalizeMemory(nullptr);
-  for (const auto& [name, symbol] : linker.getSymbolTable()) state_->symbols[name.str()] = reinterpret_cast<void*>(symbol.getAddress());
+  for (const auto& [name, symbol] : linker.getSymbolTable())
+    state_->symbols[name.str()] = reinterpret_cast<void*>(symbol.getAddress());
   // A kernel may hand out the address of a literal, and get it back as an argument.
   Machine::instance().heap.adopt(state_->sections.pages.data(), state_->sections.pages.size(), Heap::Kind::loaded);
 }
 
-LoadedObject::~LoadedObject() { Machine::instance().heap.release(reinterpret_cast<std::uintptr_t>(state_->sections.pages.data())); }
+LoadedObject::~LoadedObject() {
+  Machine::instance().heap.release(reinterpret_cast<std::uintptr_t>(state_->sections.pages.data()));
+}
 
 void* LoadedObject::find(std::string_view symbol) const {
   const auto found = state_->symbols.find(symbol);

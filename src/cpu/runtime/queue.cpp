@@ -28,7 +28,8 @@ void Queue::submit(Task task) {
   }
   {
     const std::scoped_lock lock(mutex_);
-    if (!has_thread_) platform::start_thread("anywarp stream", kWorkerStackBytes, [self = shared_from_this()] { self->serve(); });
+    if (!has_thread_)
+      platform::start_thread("anywarp stream", kWorkerStackBytes, [self = shared_from_this()] { self->serve(); });
     has_thread_ = true;
     tasks_.push_back(std::move(task));
     ++submitted_;

@@ -36,11 +36,12 @@ template <typename Describe>
   stop(ErrorKind::stack_overflow, [] { return "overflowed a thread's stack; cudaLimitStackSize raises it"; });
 }
 
-[[noreturn]] void assertion(const char* condition, const char* file, unsigned line, const char* function, const Dim3* block, const Dim3* thread) {
+[[noreturn]] void assertion(const char* condition, const char* file, unsigned line, const char* function,
+                            const Dim3* block, const Dim3* thread) {
   stop(ErrorKind::assertion, [&] {
     if (!running.run->aborted.exchange(true)) {
-      fmt::print(stderr, "{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", file, line, function, block->x,
-                 block->y, block->z, thread->x, thread->y, thread->z, condition);
+      fmt::print(stderr, "{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", file, line,
+                 function, block->x, block->y, block->z, thread->x, thread->y, thread->z, condition);
     }
     return fmt::format("failed the assertion `{}` at {}:{}", condition, file, line);
   });
@@ -77,7 +78,8 @@ void release(std::uintptr_t pointer) {
 }
 
 std::uint64_t nanoseconds() {
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::steady_clock::now().time_since_epoch())
+      .count();
 }
 
 /// A thread may sleep for any time from zero to twice what it asks.
@@ -92,7 +94,11 @@ double compute_rounded(int operation, int mode, double first, double second, dou
   const volatile T b = static_cast<T>(second);
   const volatile T c = static_cast<T>(third);
   std::fesetround(modes[mode]);
-  const volatile T result = operation == 0 ? a + b : operation == 1 ? a * b : operation == 2 ? a / b : operation == 3 ? std::sqrt(a) : std::fma(a, b, c);
+  const volatile T result = operation == 0   ? a + b
+                            : operation == 1 ? a * b
+                            : operation == 2 ? a / b
+                            : operation == 3 ? std::sqrt(a)
+                                             : std::fma(a, b, c);
   std::fesetround(FE_TONEAREST);
   return result;
 }

@@ -25,7 +25,8 @@ class Pool {
   void run(Job& job) {
     {
       const std::scoped_lock lock(mutex_);
-      for (; started_ < job.places; ++started_) platform::start_thread("anywarp worker", kWorkerStackBytes, [this] { serve(); });
+      for (; started_ < job.places; ++started_)
+        platform::start_thread("anywarp worker", kWorkerStackBytes, [this] { serve(); });
       open_.push_back(&job);
       any_open_ = true;
     }
@@ -85,7 +86,8 @@ void in_pieces(std::size_t bytes, const std::function<void(std::size_t, std::siz
 }  // namespace
 
 unsigned worker_count() {
-  static const auto count = static_cast<unsigned>(number_setting("ANYWARP_CPU_THREADS", 4096).value_or(platform::usable_cores()));
+  static const auto count =
+      static_cast<unsigned>(number_setting("ANYWARP_CPU_THREADS", 4096).value_or(platform::usable_cores()));
   return count;
 }
 

@@ -21,7 +21,8 @@ void place_shared_memory(Module& module, const SharedLayout& layout) {
     if (!is_shared(global)) continue;
     const bool dynamic = global.getSection() == kDynamicSharedSection;
     replace_global(global, [&](Builder& builder) {
-      Value* base = load_own(builder, dynamic ? offsetof(Context, dynamic_shared) : offsetof(Context, shared), builder.getPtrTy());
+      Value* base = load_own(builder, dynamic ? offsetof(Context, dynamic_shared) : offsetof(Context, shared),
+                             builder.getPtrTy());
       return builder.CreateConstGEP1_64(builder.getInt8Ty(), base, layout.offsets.lookup(global.getName()));
     });
   }
@@ -47,7 +48,8 @@ class MeetingPoints {
     DenseMap<const BasicBlock*, const char*> latches;
     for (const Loop* loop : loops.getLoopsInPreorder()) {
       const bool waits = may_wait(*loop, dominators);
-      const bool meets = any_of(loop->blocks(), [](const BasicBlock* block) { return any_of(*block, is_meeting_point); });
+      const bool meets =
+          any_of(loop->blocks(), [](const BasicBlock* block) { return any_of(*block, is_meeting_point); });
       if (!waits && !meets) continue;
       // Without a stop here, lanes that skip the loop's last meeting point would start the next turn ahead of the rest.
       SmallVector<BasicBlock*> found;
@@ -100,7 +102,8 @@ void split_back_edges(Function& function) {
   LoopInfo loops(dominators);
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     BasicBlock* latch = loop->getLoopLatch();
-    if (latch && !latch->getSingleSuccessor()) SplitBlockPredecessors(loop->getHeader(), {latch}, "", &dominators, &loops);
+    if (latch && !latch->getSingleSuccessor())
+      SplitBlockPredecessors(loop->getHeader(), {latch}, "", &dominators, &loops);
   }
 }
 
@@ -112,7 +115,8 @@ void check_stack(Function& function) {
   Instruction* start = &*entry.getFirstNonPHIOrDbgOrAlloca();
   Builder builder(start);
   Value* limit = load_own(builder, offsetof(Context, stack_limit), builder.getPtrTy());
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateICmpULT(builder.CreateStackSave(), limit), start, true));
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(builder.CreateICmpULT(builder.CreateStackSave(), limit), start, true));
   call(builder, "__aw_stack_overflow", builder.getVoidTy(), {});
 }
 

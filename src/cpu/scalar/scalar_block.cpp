@@ -100,7 +100,8 @@ class ScalarBlock final : public ResidentBlock {
     constexpr std::size_t least_call_stack = std::size_t{256} << 10;
     const KernelFacts& facts = run.code.facts;
     // Frames here are larger than a GPU's, and a function's own is pushed before it checks the limit.
-    const std::size_t for_calls = facts.makes_calls ? std::max(least_call_stack, 4 * Machine::instance().stack_bytes) + facts.frame_bytes : 0;
+    const std::size_t for_calls =
+        facts.makes_calls ? std::max(least_call_stack, 4 * Machine::instance().stack_bytes) + facts.frame_bytes : 0;
     // The odd size keeps the stacks' tops in different cache sets.
     stack_bytes_ = platform::round_up(facts.frame_bytes + for_calls + kStackReserve, platform::kPageBytes) + 320;
     stacks_ = memory.stacks(stack_bytes_ * threads_.size());
@@ -156,7 +157,9 @@ class ScalarBlock final : public ResidentBlock {
         thread.fiber.toggle();
         if (thread.stop == Stop::end) return;
         if (thread.stop == Stop::barrier) votes_ += thread.value;
-        (thread.stop == Stop::barrier ? warp.at_barrier : thread.stop == Stop::spin ? warp.spinning : warp.meeting) |= 1U << lane;
+        (thread.stop == Stop::barrier ? warp.at_barrier
+         : thread.stop == Stop::spin  ? warp.spinning
+                                      : warp.meeting) |= 1U << lane;
       });
       schedule(warp);
     }
@@ -192,7 +195,9 @@ void ScalarBlock::body() {
 
 }  // namespace
 
-std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory) { return std::make_unique<ScalarBlock>(run, memory); }
+std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory) {
+  return std::make_unique<ScalarBlock>(run, memory);
+}
 
 void run_threads_in_turn(const GridRun& run, Context& context) {
   poison_shared_memory(run, context);

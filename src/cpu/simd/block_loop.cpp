@@ -41,7 +41,9 @@ class BlockLoop : private Builder {
       const unsigned across = whole_rows ? (geometry_.row + geometry_.lanes - 1) / geometry_.lanes : 1;
       count_to(getInt32(geometry_.warps() / across), [&](Value* row) {
         for_each_block([&](Value* x) {
-          count_to(getInt32(across), [&](Value* i) { step(x, CreateNUWAdd(CreateNUWMul(row, getInt32(across)), i), getInt32(kNotStarted)); });
+          count_to(getInt32(across), [&](Value* i) {
+            step(x, CreateNUWAdd(CreateNUWMul(row, getInt32(across)), i), getInt32(kNotStarted));
+          });
         });
       });
     } else {
@@ -100,7 +102,8 @@ class BlockLoop : private Builder {
   void for_each_warp(function_ref<void(Value*)> body) { count_to(getInt32(geometry_.warps()), body); }
 
   Value* step(Value* x, Value* warp, Value* state) {
-    Value* frame = CreateInBoundsPtrAdd(frames_, CreateNUWMul(CreateZExt(warp, getInt64Ty()), getInt64(pauses_.frame_bytes)));
+    Value* frame =
+        CreateInBoundsPtrAdd(frames_, CreateNUWMul(CreateZExt(warp, getInt64Ty()), getInt64(pauses_.frame_bytes)));
     return CreateCall(&warp_, {entry_->getArg(0), context_, shared_, dynamic_shared_, x, warp, frame, votes_, state});
   }
 

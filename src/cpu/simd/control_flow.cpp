@@ -77,7 +77,8 @@ class RegionEmitter {
 
   /// A warp that goes round a polling loop lets the others run.
   void yield_if_waiting(const BasicBlock* from, const BasicBlock* to) {
-    if (waiting_loops_.contains(to) && !shapes_.order.before(from, to)) call(warp_, "__aw_pause", warp_.getVoidTy(), {});
+    if (waiting_loops_.contains(to) && !shapes_.order.before(from, to))
+      call(warp_, "__aw_pause", warp_.getVoidTy(), {});
   }
 
   void emit_with_branches(ArrayRef<Node> nodes) {
@@ -121,9 +122,11 @@ class RegionEmitter {
       const Loop* inner = shapes_.loops.getLoopFor(first.entry);
       // The back edge may belong to a region above this one, or to one below.
       const bool starts_loop = inner && inner != loop && inner->getHeader() == first.entry &&
-                               region.contains(inner->getLoopLatch()) && !(first.inner && first.inner->contains(inner->getLoopLatch()));
-      const ArrayRef<Node> taken = starts_loop ? nodes.take_while([&](const Node& node) { return inner->contains(node.entry); })
-                                               : nodes.take_front();
+                               region.contains(inner->getLoopLatch()) &&
+                               !(first.inner && first.inner->contains(inner->getLoopLatch()));
+      const ArrayRef<Node> taken = starts_loop
+                                       ? nodes.take_while([&](const Node& node) { return inner->contains(node.entry); })
+                                       : nodes.take_front();
       // The first node of a region has all its lanes, and that of a loop's body has some.
       if (loop && first.entry == loop->getHeader()) {
         emit_node(first, waiting);
@@ -199,7 +202,9 @@ class RegionEmitter {
     if (isa<Constant>(lanes) || !warp_.full() || !gains_from_full_warps(node)) {
       emit_for(lanes);
     } else {
-      warp_.choose(warp_.all(lanes), [&] { return emit_for(warp_.all_lanes()); }, [&] { return emit_for(lanes); }, WarpBuilder::Odds::even);
+      warp_.choose(
+          warp_.all(lanes), [&] { return emit_for(warp_.all_lanes()); }, [&] { return emit_for(lanes); },
+          WarpBuilder::Odds::even);
     }
   }
 
@@ -209,8 +214,10 @@ class RegionEmitter {
     for (const BasicBlock* block : node.blocks()) {
       size += block->size();
       for (const Instruction& instruction : *block) {
-        if (primitive_of(instruction) == Primitive::barrier || primitive_of(instruction) == Primitive::print) return false;
-        const Value* pointer = isa<AtomicRMWInst>(instruction) ? instruction.getOperand(0) : getLoadStorePointerOperand(&instruction);
+        if (primitive_of(instruction) == Primitive::barrier || primitive_of(instruction) == Primitive::print)
+          return false;
+        const Value* pointer =
+            isa<AtomicRMWInst>(instruction) ? instruction.getOperand(0) : getLoadStorePointerOperand(&instruction);
         touches_memory |= pointer && !shapes_.of(pointer).uniform();
       }
     }

@@ -38,7 +38,8 @@ class Access {
  private:
   void fence() {
     const bool between_cores = instruction_.isAtomic() && value_;
-    warp_.CreateFence(AtomicOrdering::SequentiallyConsistent, between_cores ? SyncScope::System : SyncScope::SingleThread);
+    warp_.CreateFence(AtomicOrdering::SequentiallyConsistent,
+                      between_cores ? SyncScope::System : SyncScope::SingleThread);
   }
 
   Value* emit_by_shape() {
@@ -54,10 +55,13 @@ class Access {
     Value* condition = warp_.guard(pointer_);
     if (step != 0 && !warp_.full() && !can_mask()) {
       Value* all = warp_.all(warp_.mask);
-      return warp_.choose(condition ? warp_.CreateAnd(condition, all) : all, [&] {
-        const SaveAndRestore<Value*> unmasked(warp_.mask, warp_.all_lanes());
-        return by_segments();
-      }, [&] { return lane_by_lane(); });
+      return warp_.choose(
+          condition ? warp_.CreateAnd(condition, all) : all,
+          [&] {
+            const SaveAndRestore<Value*> unmasked(warp_.mask, warp_.all_lanes());
+            return by_segments();
+          },
+          [&] { return lane_by_lane(); });
     }
     if (!condition) return by_segments();
     return warp_.choose(condition, by_segments, [&] { return scattered(); });
@@ -83,9 +87,11 @@ class Access {
     for (unsigned i = 0; i < warp_.geometry.segments(); ++i) {
       Value* place = warp_.base(pointer_, i);
       if (!warp_.full() && warp_.geometry.segments() > 1) {
-        place = warp_.CreateSelect(warp_.any(warp_.segment_of(warp_.mask, i)), place, warp_.function.getArg(kContextParameter));
+        place = warp_.CreateSelect(warp_.any(warp_.segment_of(warp_.mask, i)), place,
+                                   warp_.function.getArg(kContextParameter));
       }
-      segments.push_back(warp_.CreateVectorSplat(warp_.geometry.segment, warp_.CreateAlignedLoad(type_, place, Align(1))));
+      segments.push_back(
+          warp_.CreateVectorSplat(warp_.geometry.segment, warp_.CreateAlignedLoad(type_, place, Align(1))));
     }
     return warp_.concatenate(segments);
   }
@@ -115,7 +121,8 @@ class Access {
         warp_.CreateMaskedStore(spread(warp_.vector(value_), i), start, Align(1), spread(warp_.mask, i));
       } else {
         Value* loaded = unmasked ? static_cast<Value*>(warp_.CreateAlignedLoad(run_type, start, Align(1)))
-                                 : warp_.CreateMaskedLoad(run_type, start, Align(1), spread(warp_.mask, i), Constant::getNullValue(run_type));
+                                 : warp_.CreateMaskedLoad(run_type, start, Align(1), spread(warp_.mask, i),
+                                                          Constant::getNullValue(run_type));
         segments.push_back(step == 1 ? loaded : warp_.CreateShuffleVector(loaded, to_lanes));
       }
     }
@@ -212,7 +219,8 @@ bool combine_then_apply(WarpBuilder& warp, const AtomicRMWInst& change, bool pla
 }
 
 /// All lanes update a private copy in turn, which one compare-and-swap then publishes.
-Values apply_in_one_swap(WarpBuilder& warp, const Instruction& atomic, const Values& operands, ArrayRef<Type*> results) {
+Values apply_in_one_swap(WarpBuilder& warp, const Instruction& atomic, const Values& operands,
+                         ArrayRef<Type*> results) {
   Type* word = warp.getIntNTy(atomic.getDataLayout().getTypeSizeInBits(operands[1]->getType()->getScalarType()));
   Value* copy = warp.scratch(word);
   BasicBlock* attempt = warp.new_block("attempt");
@@ -221,7 +229,8 @@ Values apply_in_one_swap(WarpBuilder& warp, const Instruction& atomic, const Val
   LoadInst* seen = warp.CreateLoad(word, operands[0]);
   seen->setAtomic(AtomicOrdering::Monotonic);
   warp.CreateStore(seen, copy);
-  Values old = warp.for_each_lane(operands, results, [&](const Values& lane) { return apply_plainly(warp, atomic, copy, lane); });
+  Values old = warp.for_each_lane(operands, results,
+                                  [&](const Values& lane) { return apply_plainly(warp, atomic, copy, lane); });
   Value* swap = warp.CreateAtomicCmpXchg(operands[0], seen, warp.CreateLoad(word, copy), MaybeAlign(),
                                          AtomicOrdering::SequentiallyConsistent, AtomicOrdering::Monotonic);
   BasicBlock* done = warp.new_block("swapped");

@@ -34,7 +34,8 @@ void expand(MemIntrinsic& site) {
   const auto* length = dyn_cast<ConstantInt>(site.getLength());
   auto* copy = dyn_cast<MemTransferInst>(&site);
   if (!length || length->isZero()) return;
-  const std::uint64_t local = std::max(local_element_bytes(site.getDest()), copy ? local_element_bytes(copy->getSource()) : 0);
+  const std::uint64_t local =
+      std::max(local_element_bytes(site.getDest()), copy ? local_element_bytes(copy->getSource()) : 0);
   const std::uint64_t piece = std::min(local ? local : 4, std::uint64_t{1} << std::countr_zero(length->getZExtValue()));
   const std::uint64_t count = length->getZExtValue() / piece;
   const bool unrolled = count <= kLongestUnrolledCopy;
@@ -93,7 +94,8 @@ Value* byte_offset(Builder& builder, Value* pointer) {
   step->collectOffset(step->getDataLayout(), 64, scaled, constant);
   Value* offset = builder.CreateAdd(byte_offset(builder, step->getPointerOperand()), builder.getInt(constant));
   for (const auto& [index, scale] : scaled) {
-    offset = builder.CreateAdd(offset, builder.CreateMul(builder.CreateSExtOrTrunc(index, builder.getInt64Ty()), builder.getInt(scale)));
+    offset = builder.CreateAdd(
+        offset, builder.CreateMul(builder.CreateSExtOrTrunc(index, builder.getInt64Ty()), builder.getInt(scale)));
   }
   return offset;
 }
@@ -107,11 +109,13 @@ void widen_local(AllocaInst& variable, unsigned lanes) {
   AllocaInst* all = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), each * lanes));
   all->setAlignment(std::max(variable.getAlign(), Align(64)));
   Value* lane = builder.CreateZExt(read_register(builder, kVectorLane), builder.getInt64Ty());
-  const std::uint64_t apart = accesses.empty() ? each : variable.getDataLayout().getTypeStoreSize(getLoadStoreType(accesses.front()));
+  const std::uint64_t apart =
+      accesses.empty() ? each : variable.getDataLayout().getTypeStoreSize(getLoadStoreType(accesses.front()));
   Value* own = builder.CreatePtrAdd(all, builder.CreateMul(lane, builder.getInt64(apart)));
   for (Instruction* access : accesses) {
     builder.SetInsertPoint(access);
-    Value* offset = builder.CreateMul(byte_offset(builder, getLoadStorePointerOperand(access)), builder.getInt64(lanes));
+    Value* offset =
+        builder.CreateMul(byte_offset(builder, getLoadStorePointerOperand(access)), builder.getInt64(lanes));
     access->setOperand(isa<StoreInst>(access) ? 1 : 0, builder.CreatePtrAdd(own, offset));
   }
   replace_and_erase(variable, own);

@@ -106,7 +106,9 @@ bool idle_lanes_may_signal(const LaneShapes& shapes, const Loop& loop) {
       if (around && region->contains(around) && around->contains(header)) return true;
       if (!shapes.order.before(block, header)) continue;
       // If only one side leads to the loop, the pollers took that one.
-      const auto leads_there = [&](const BasicBlock* side) { return downstream(shapes, *region, side).contains(header); };
+      const auto leads_there = [&](const BasicBlock* side) {
+        return downstream(shapes, *region, side).contains(header);
+      };
       const bool both = all_of(successors(block), leads_there);
       for (const BasicBlock* side : successors(block)) {
         if (both || !leads_there(side)) ahead.insert(side);
@@ -127,9 +129,11 @@ bool idle_lanes_may_signal(const LaneShapes& shapes, const Loop& loop) {
 }  // namespace
 
 std::optional<Refusal> refuse_by_size(const Function& thread, const Geometry& geometry) {
-  if (any_of(instructions(thread), is_opaque_call)) return Refusal{"it recurses, calls through a pointer or is very large"};
+  if (any_of(instructions(thread), is_opaque_call))
+    return Refusal{"it recurses, calls through a pointer or is very large"};
   if (thread.getInstructionCount() > kMostInstructions) return Refusal{"it is very large"};
-  if (frame_bytes(thread) * geometry.lanes * geometry.warps() > kMostLocalBytes) return Refusal{"its local arrays are very large"};
+  if (frame_bytes(thread) * geometry.lanes * geometry.warps() > kMostLocalBytes)
+    return Refusal{"its local arrays are very large"};
   return std::nullopt;
 }
 
@@ -150,9 +154,11 @@ std::optional<Refusal> refuse_by_control_flow(const LaneShapes& shapes) {
     const Region* region = regions.pop_back_val();
     for (const auto& child : *region) regions.push_back(child.get());
     if (!shapes.divergent(region)) continue;
-    const bool has_barrier = any_of(region->blocks(), [](const BasicBlock* block) { return any_of(*block, is_barrier); });
+    const bool has_barrier =
+        any_of(region->blocks(), [](const BasicBlock* block) { return any_of(*block, is_barrier); });
     if (has_barrier && strands_lanes(shapes, *region)) return Refusal{"it has a barrier under divergent control flow"};
-    if (synchronises_across_sides(shapes, *region)) return Refusal{"it has warp operations on both sides of a divergent branch"};
+    if (synchronises_across_sides(shapes, *region))
+      return Refusal{"it has warp operations on both sides of a divergent branch"};
   }
   for (const Loop* loop : shapes.loops.getLoopsInPreorder()) {
     if (!may_wait(*loop, shapes.dominators)) continue;

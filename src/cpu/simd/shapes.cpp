@@ -34,7 +34,8 @@ Shape sum(const Shape& a, const Shape& b, std::int64_t sign = 1) {
 Shape scaled(const Shape& shape, std::int64_t factor) {
   const bool huge = factor > kLargestStride || factor < -kLargestStride;
   if (shape.varying() || (huge && shape.stride != 0)) return kVarying;
-  return strided(shape.stride * factor, shape.zeros + std::countr_zero(static_cast<std::uint64_t>(factor)), shape.guarded);
+  return strided(shape.stride * factor, shape.zeros + std::countr_zero(static_cast<std::uint64_t>(factor)),
+                 shape.guarded);
 }
 
 /// The most that can be said of a value that has one shape or the other.
@@ -45,14 +46,17 @@ Shape meet(const Shape& a, const Shape& b) {
   return {std::max(a.kind, b.kind), a.stride, std::min(a.zeros, b.zeros), a.guarded || b.guarded};
 }
 
-bool can_be_strided(const Type* type) {
-  return type->isPointerTy() || type->isIntegerTy(32) || type->isIntegerTy(64);
-}
+bool can_be_strided(const Type* type) { return type->isPointerTy() || type->isIntegerTy(32) || type->isIntegerTy(64); }
 
 }  // namespace
 
 LaneShapes::LaneShapes(Function& thread, const Geometry& geometry)
-    : thread(thread), geometry(geometry), dominators(thread), loops(dominators), order(thread, loops), post_dominators(thread) {
+    : thread(thread),
+      geometry(geometry),
+      dominators(thread),
+      loops(dominators),
+      order(thread, loops),
+      post_dominators(thread) {
   frontier.analyze(dominators);
   regions.recalculate(thread, &dominators, &post_dominators, &frontier);
   // Starts from the best case, and only ever lowers a shape.
@@ -76,7 +80,9 @@ bool LaneShapes::branches_apart(const BasicBlock* block) const {
   return branch && branch->isConditional() && !of(branch->getCondition()).uniform();
 }
 
-Region* LaneShapes::region_of(const BasicBlock* block) const { return regions.getRegionFor(const_cast<BasicBlock*>(block)); }
+Region* LaneShapes::region_of(const BasicBlock* block) const {
+  return regions.getRegionFor(const_cast<BasicBlock*>(block));
+}
 
 Region* LaneShapes::child_holding(const Region* parent, const BasicBlock* block) const {
   Region* child = nullptr;
@@ -138,14 +144,16 @@ Shape LaneShapes::of_address(const GetElementPtrInst& address) const {
     const Shape index = of(step.getOperand());
     if (index.uniform()) continue;
     if (!step.getOperand()->getType()->isIntegerTy(64)) return kVarying;
-    shape = sum(shape, scaled(index, static_cast<std::int64_t>(step.getSequentialElementStride(thread.getDataLayout()))));
+    shape =
+        sum(shape, scaled(index, static_cast<std::int64_t>(step.getSequentialElementStride(thread.getDataLayout()))));
   }
   shape.zeros = 0;
   return shape;
 }
 
 unsigned LaneShapes::lane_bits(const Shape& shape) const {
-  const auto bits = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(shape.stride) * (geometry.segment - 1)));
+  const auto bits =
+      static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(shape.stride) * (geometry.segment - 1)));
   return shape.stride >= 0 && bits <= shape.zeros ? bits : 64;
 }
 
@@ -187,7 +195,8 @@ Shape LaneShapes::of_arithmetic(const Instruction& instruction) {
   const Shape a = of(instruction.getOperand(0));
   const Shape b = of(instruction.getOperand(1));
   const auto* constant = dyn_cast<ConstantInt>(instruction.getOperand(1));
-  const unsigned operation = guarded_division(instruction).value_or(static_cast<Instruction::BinaryOps>(instruction.getOpcode()));
+  const unsigned operation =
+      guarded_division(instruction).value_or(static_cast<Instruction::BinaryOps>(instruction.getOpcode()));
   const bool flat = a.stride == 0 && b.stride == 0;
   switch (operation) {
     case Instruction::Add:

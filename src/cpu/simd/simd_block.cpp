@@ -46,8 +46,12 @@ class SimdBlock final : public ResidentBlock {
 
 }  // namespace
 
-std::unique_ptr<ResidentBlock> make_simd_block(GridRun& run, BlockMemory& memory) { return std::make_unique<SimdBlock>(run, memory); }
+std::unique_ptr<ResidentBlock> make_simd_block(GridRun& run, BlockMemory& memory) {
+  return std::make_unique<SimdBlock>(run, memory);
+}
 
-void simd_yield(std::uint32_t moved) { SimdBlock::current().suspend(moved ? ResidentBlock::Progress::some : ResidentBlock::Progress::none); }
+void simd_yield(std::uint32_t moved) {
+  SimdBlock::current().suspend(moved ? ResidentBlock::Progress::some : ResidentBlock::Progress::none);
+}
 
 }  // namespace anywarp::cpu

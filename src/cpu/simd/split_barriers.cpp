@@ -26,7 +26,9 @@ class Splitter {
   explicit Splitter(Function& warp) : warp_(warp), builder_(warp.getContext()) {}
 
   Pauses run() {
-    const auto pauses = [](const CallInst* site) { return primitive_of(*site) == Primitive::barrier || is_yield(*site); };
+    const auto pauses = [](const CallInst* site) {
+      return primitive_of(*site) == Primitive::barrier || is_yield(*site);
+    };
     std::vector<CallInst*> sites = all_of_kind<CallInst>(warp_);
     std::erase_if(sites, std::not_fn(pauses));
     if (sites.empty()) return result_;
@@ -69,7 +71,8 @@ class Splitter {
     BranchInst::Create(start, entry);
     for (AllocaInst* variable : all_of_kind<AllocaInst>(warp_)) {
       if (variable->hasMetadata(kLocalArrayMark)) {
-        replace_and_erase(*variable, reserve(*variable->getAllocationSize(warp_.getDataLayout()), variable->getAlign()));
+        replace_and_erase(*variable,
+                          reserve(*variable->getAllocationSize(warp_.getDataLayout()), variable->getAlign()));
       } else {
         variable->moveBefore(entry->begin());
       }
@@ -88,7 +91,8 @@ class Splitter {
       result_.counts_votes = true;
       Value* votes = warp_.getArg(kVotesParameter);
       builder_.SetInsertPoint(&site);
-      builder_.CreateStore(builder_.CreateAdd(builder_.CreateLoad(site.getType(), votes), site.getArgOperand(0)), votes);
+      builder_.CreateStore(builder_.CreateAdd(builder_.CreateLoad(site.getType(), votes), site.getArgOperand(0)),
+                           votes);
       builder_.SetInsertPoint(rest->begin());
       count = builder_.CreateLoad(site.getType(), builder_.CreateConstGEP1_32(site.getType(), votes, 1));
     }
@@ -121,8 +125,9 @@ class Splitter {
     if (const auto known = costs_.find(value); known != costs_.end()) return known->second;
     const auto* load = dyn_cast<LoadInst>(instruction);
     const Value* source = load ? getUnderlyingObject(load->getPointerOperand()) : nullptr;
-    const bool repeatable = load ? source == warp_.getArg(kArgumentsParameter) || source == warp_.getArg(kContextParameter)
-                                 : !isa<PHINode>(instruction) && isSafeToSpeculativelyExecute(instruction);
+    const bool repeatable =
+        load ? source == warp_.getArg(kArgumentsParameter) || source == warp_.getArg(kContextParameter)
+             : !isa<PHINode>(instruction) && isSafeToSpeculativelyExecute(instruction);
     unsigned total = repeatable && depth < 32 ? 0 : kNever;
     for (const Value* operand : instruction->operands()) {
       if (total < kNever) total += cost(operand, depth + 1);
@@ -168,7 +173,8 @@ class Splitter {
         builder_.CreateAlignedStore(builder_.CreateLoad(type, variable), slot, alignment);
       }
       builder_.SetInsertPoint(cut->resume->getTerminator());
-      builder_.CreateStore(saved ? builder_.CreateAlignedLoad(type, slot, alignment) : recomputed_[{&value, cut->resume}], variable);
+      builder_.CreateStore(
+          saved ? builder_.CreateAlignedLoad(type, slot, alignment) : recomputed_[{&value, cut->resume}], variable);
     }
   }
 

@@ -57,7 +57,8 @@ class Tabulator {
       simpler = look_up(builder, table);
     } else if (!geometry_.rows_align && isa<BinaryOperator>(instruction) && counts_slots(table)) {
       Value* first = builder.CreateMul(read_register(builder, kWarpIndex), builder.getInt32(geometry_.lanes));
-      simpler = builder.CreateZExtOrTrunc(builder.CreateAdd(first, read_register(builder, kVectorLane)), instruction.getType());
+      simpler = builder.CreateZExtOrTrunc(builder.CreateAdd(first, read_register(builder, kVectorLane)),
+                                          instruction.getType());
     }
     if (simpler) replace_and_erase(instruction, simpler);
     tables_[simpler ? simpler : &instruction] = std::move(table);
@@ -75,7 +76,9 @@ class Tabulator {
     if (const auto axis = register_read_by(instruction); axis && *axis < kBlockSize) {
       for (unsigned slot = 0; slot < geometry_.slots(); ++slot) {
         const unsigned row = slot / geometry_.row;
-        table.emplace_back(32, *axis == 0 ? slot % geometry_.row : *axis == 1 ? row % geometry_.block.y : row / geometry_.block.y);
+        table.emplace_back(32, *axis == 0   ? slot % geometry_.row
+                               : *axis == 1 ? row % geometry_.block.y
+                                            : row / geometry_.block.y);
       }
       return table;
     }
@@ -114,9 +117,11 @@ class Tabulator {
       possible |= value;
       truths |= std::uint64_t{!value.isZero()} << (index % 64);
     }
-    if (bits == 1 && geometry_.warps() <= 64) return builder.CreateTrunc(builder.CreateLShr(builder.getInt64(truths), warp), builder.getInt1Ty());
+    if (bits == 1 && geometry_.warps() <= 64)
+      return builder.CreateTrunc(builder.CreateLShr(builder.getInt64(truths), warp), builder.getInt1Ty());
     Constant* contents = ConstantArray::get(ArrayType::get(stored, values.size()), values);
-    auto* by_warp = new GlobalVariable(*builder.GetInsertBlock()->getModule(), contents->getType(), true, GlobalValue::PrivateLinkage, contents, "by_warp");
+    auto* by_warp = new GlobalVariable(*builder.GetInsertBlock()->getModule(), contents->getType(), true,
+                                       GlobalValue::PrivateLinkage, contents, "by_warp");
     Value* found = builder.CreateLoad(stored, builder.CreateGEP(stored, by_warp, warp));
     // The mask changes nothing, and tells the optimiser which bits can be set.
     return builder.CreateTrunc(builder.CreateAnd(found, possible), builder.getIntNTy(bits));

@@ -15,8 +15,10 @@ Function& declare_warp_function(const Function& thread, const Geometry& geometry
   LLVMContext& context = thread.getContext();
   Type* pointer = PointerType::getUnqual(context);
   Type* number = Type::getInt32Ty(context);
-  auto* type = FunctionType::get(number, {pointer, pointer, pointer, pointer, number, number, pointer, pointer, number}, false);
-  Function* warp = Function::Create(type, GlobalValue::InternalLinkage, "warp", const_cast<llvm::Module*>(thread.getParent()));
+  auto* type =
+      FunctionType::get(number, {pointer, pointer, pointer, pointer, number, number, pointer, pointer, number}, false);
+  Function* warp =
+      Function::Create(type, GlobalValue::InternalLinkage, "warp", const_cast<llvm::Module*>(thread.getParent()));
   warp->setDoesNotThrow();
   warp->addFnAttr(Attribute::AlwaysInline);
   warp->addFnAttr(Attribute::NullPointerIsValid);
@@ -47,7 +49,9 @@ WarpBuilder::WarpBuilder(const LaneShapes& shapes, const SharedLayout& shared)
 
 BasicBlock* WarpBuilder::new_block(const Twine& name) { return BasicBlock::Create(getContext(), name, &function); }
 
-AllocaInst* WarpBuilder::scratch(Type* type) { return Builder(function.getEntryBlock().getTerminator()).CreateAlloca(type); }
+AllocaInst* WarpBuilder::scratch(Type* type) {
+  return Builder(function.getEntryBlock().getTerminator()).CreateAlloca(type);
+}
 
 Value* WarpBuilder::bits(Value* truths) {
   return CreateBitCast(truths, getIntNTy(cast<FixedVectorType>(truths->getType())->getNumElements()));
@@ -81,7 +85,8 @@ Value* WarpBuilder::translate_constant(const Value* value) {
   return Insert(spelt_out);
 }
 
-const WarpBuilder::Variables& WarpBuilder::variables(DenseMap<const Value*, Variables>& table, const Instruction& instruction) {
+const WarpBuilder::Variables& WarpBuilder::variables(DenseMap<const Value*, Variables>& table,
+                                                     const Instruction& instruction) {
   Variables& parts = table[&instruction];
   if (!parts.empty()) return parts;
   const Shape shape = shapes.of(&instruction);
@@ -89,7 +94,8 @@ const WarpBuilder::Variables& WarpBuilder::variables(DenseMap<const Value*, Vari
   for (unsigned i = 0; i < bases; ++i) parts.push_back(scratch(instruction.getType()));
   if (shape.guarded) parts.push_back(scratch(getInt1Ty()));
   // A guarded phi's vector cannot be recomputed from its operands.
-  if (shape.varying() || (shape.guarded && isa<PHINode>(instruction))) parts.push_back(scratch(wide(instruction.getType())));
+  if (shape.varying() || (shape.guarded && isa<PHINode>(instruction)))
+    parts.push_back(scratch(wide(instruction.getType())));
   return parts;
 }
 
@@ -119,7 +125,8 @@ void WarpBuilder::forget(const Variables& variables) {
 
 bool WarpBuilder::crosses_blocks(const Instruction& instruction) const {
   return any_of(instruction.users(), [&](const User* user) {
-    return cast<Instruction>(user)->getParent() != instruction.getParent() || isa<PHINode>(user) || shapes.of(user).guarded;
+    return cast<Instruction>(user)->getParent() != instruction.getParent() || isa<PHINode>(user) ||
+           shapes.of(user).guarded;
   });
 }
 
@@ -148,7 +155,8 @@ Value* WarpBuilder::vector_from_bases(const Value* value, std::int64_t stride) {
   Value* bases = base(value, 0);
   if (geometry.segments() > 1 || !bases->getType()->isPointerTy()) {
     Values segments;
-    for (unsigned i = 0; i < geometry.segments(); ++i) segments.push_back(CreateVectorSplat(geometry.segment, base(value, i)));
+    for (unsigned i = 0; i < geometry.segments(); ++i)
+      segments.push_back(CreateVectorSplat(geometry.segment, base(value, i)));
     bases = concatenate(segments);
   }
   Constant* offsets = ConstantVector::get(steps);
@@ -207,7 +215,8 @@ void WarpBuilder::aside(function_ref<void()> emit) {
   at_hand_ = std::move(before);
 }
 
-Value* WarpBuilder::choose(Value* condition, function_ref<Value*()> when_true, function_ref<Value*()> when_false, Odds odds) {
+Value* WarpBuilder::choose(Value* condition, function_ref<Value*()> when_true, function_ref<Value*()> when_false,
+                           Odds odds) {
   BasicBlock* likely = new_block("likely");
   BasicBlock* unlikely = new_block("unlikely");
   BasicBlock* after = new_block("chosen");
@@ -247,11 +256,14 @@ WarpBuilder::Values WarpBuilder::for_each_lane(const Values& operands, ArrayRef<
   CreateBr(turn);
   SetInsertPoint(turn);
   PHINode* progress = CreatePHI(getInt32Ty(), 2);  // The lane if all are active, and otherwise those still to do.
-  Value* lane = CreateZExt(full() ? progress : CreateBinaryIntrinsic(Intrinsic::cttz, progress, getTrue()), getInt64Ty());
+  Value* lane =
+      CreateZExt(full() ? progress : CreateBinaryIntrinsic(Intrinsic::cttz, progress, getTrue()), getInt64Ty());
   Values elements;
   for (const auto [operand, input] : zip(operands, inputs)) {
     Type* type = operand->getType()->getScalarType();
-    elements.push_back(input ? CreateTruncOrBitCast(CreateLoad(in_memory(type), CreateGEP(in_memory(type), input, lane)), type) : operand);
+    elements.push_back(
+        input ? CreateTruncOrBitCast(CreateLoad(in_memory(type), CreateGEP(in_memory(type), input, lane)), type)
+              : operand);
   }
   const Values made = body(elements);
   for (const auto [value, output] : zip(made, outputs)) {

@@ -69,7 +69,9 @@ class WarpBuilder : public Builder {
   llvm::Value* guard(const llvm::Value* value);
   llvm::Value* vector(const llvm::Value* value);
   /// A scalar where that will do, and otherwise the vector.
-  llvm::Value* narrowest(const llvm::Value* value) { return shapes.of(value).uniform() ? scalar(value) : vector(value); }
+  llvm::Value* narrowest(const llvm::Value* value) {
+    return shapes.of(value).uniform() ? scalar(value) : vector(value);
+  }
 
   void define(const llvm::Instruction& instruction, const Lanes& lanes);
   /// Starts the code for one of the thread's blocks, and gives its phis what was sent to them.
@@ -89,8 +91,8 @@ class WarpBuilder : public Builder {
   llvm::Value* choose(llvm::Value* condition, llvm::function_ref<llvm::Value*()> when_true,
                       llvm::function_ref<llvm::Value*()> when_false, Odds odds = Odds::mostly_true);
 
-  /// Emits `body` for each active lane in turn. It gets that lane's elements of `operands`, of which scalars stay as they
-  /// are, and returns one value for each of `results`. Those come back as vectors.
+  /// Emits `body` for each active lane in turn. It gets that lane's elements of `operands`, of which scalars stay as
+  /// they are, and returns one value for each of `results`. Those come back as vectors.
   using Values = llvm::SmallVector<llvm::Value*, 4>;
   Values for_each_lane(const Values& operands, llvm::ArrayRef<llvm::Type*> results,
                        llvm::function_ref<Values(const Values&)> body);
@@ -102,7 +104,8 @@ class WarpBuilder : public Builder {
   llvm::Value* translate_constant(const llvm::Value* value);
   llvm::Value* vector_from_bases(const llvm::Value* value, std::int64_t stride);
   /// One for each part of the value's `Lanes`, in that order.
-  const Variables& variables(llvm::DenseMap<const llvm::Value*, Variables>& table, const llvm::Instruction& instruction);
+  const Variables& variables(llvm::DenseMap<const llvm::Value*, Variables>& table,
+                             const llvm::Instruction& instruction);
   Lanes load(const Variables& variables, const llvm::Instruction& instruction);
   void store(const Variables& variables, const Lanes& lanes);
   void forget(const Variables& variables);

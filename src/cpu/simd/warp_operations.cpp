@@ -20,20 +20,26 @@ Lanes shuffle(WarpBuilder& warp, const Value* value, const Value* source) {
   if (isa.permute_intrinsic.empty()) {
     Value* result = PoisonValue::get(offered->getType());
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      result = warp.CreateInsertElement(result, warp.CreateExtractElement(offered, warp.CreateExtractElement(lanes, lane)), lane);
+      result = warp.CreateInsertElement(
+          result, warp.CreateExtractElement(offered, warp.CreateExtractElement(lanes, lane)), lane);
     }
     return {.vector = result};
   }
   // Each register of the result picks from each register of the source, and keeps what the lane number's top says.
   const unsigned native = isa.vector_bytes / 4;
-  const auto part = [&](Value* vector, unsigned first) { return warp.CreateExtractVector(FixedVectorType::get(warp.getInt32Ty(), native), vector, first); };
+  const auto part = [&](Value* vector, unsigned first) {
+    return warp.CreateExtractVector(FixedVectorType::get(warp.getInt32Ty(), native), vector, first);
+  };
   WarpBuilder::Values parts;
   for (unsigned to = 0; to < kWarpSize; to += native) {
     Value* wanted = part(lanes, to);
     Value* picked = nullptr;
     for (unsigned from = 0; from < kWarpSize; from += native) {
-      Value* found = warp.CreateIntrinsic(wanted->getType(), Intrinsic::lookupIntrinsicID(isa.permute_intrinsic), {part(offered, from), wanted});
-      picked = picked ? warp.CreateSelect(warp.CreateICmpUGE(wanted, ConstantInt::get(wanted->getType(), from)), found, picked) : found;
+      Value* found = warp.CreateIntrinsic(wanted->getType(), Intrinsic::lookupIntrinsicID(isa.permute_intrinsic),
+                                          {part(offered, from), wanted});
+      picked = picked ? warp.CreateSelect(warp.CreateICmpUGE(wanted, ConstantInt::get(wanted->getType(), from)), found,
+                                          picked)
+                      : found;
     }
     parts.push_back(picked);
   }
@@ -44,7 +50,8 @@ Lanes shuffle(WarpBuilder& warp, const Value* value, const Value* source) {
 
 bool is_warp_operation(const Instruction& instruction) {
   const Primitive kind = primitive_of(instruction);
-  return kind == Primitive::barrier || kind == Primitive::shuffle || kind == Primitive::ballot || kind == Primitive::active_mask;
+  return kind == Primitive::barrier || kind == Primitive::shuffle || kind == Primitive::ballot ||
+         kind == Primitive::active_mask;
 }
 
 Lanes widen_warp_operation(WarpBuilder& warp, const CallInst& site) {

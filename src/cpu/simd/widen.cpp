@@ -51,7 +51,8 @@ Lanes widen_register(WarpBuilder& warp, const CallInst& site, unsigned which) {
   if (which == kWarpIndex) return {{warp.function.getArg(kWarpParameter)}};
   if (which == kBlockIndex) return {{warp.function.getArg(kBlockXParameter)}};
   if (which >= kBlockSize && which != kLane && which != kVectorLane) {
-    return {{load_context(warp, warp.function.getArg(kContextParameter), which * sizeof(std::uint32_t), site.getType())}};
+    return {
+        {load_context(warp, warp.function.getArg(kContextParameter), which * sizeof(std::uint32_t), site.getType())}};
   }
   const auto at = [&](Value* lane) { return which < kBlockSize ? thread_index(warp, which, lane) : lane; };
   const Shape shape = warp.shapes.of(&site);
@@ -76,7 +77,8 @@ std::pair<Value*, Value*> strided_base(WarpBuilder& warp, const Instruction& ins
       if (isa<PossiblyDisjointInst>(instruction) && cast<PossiblyDisjointInst>(instruction).isDisjoint()) {
         return {warp.CreateAdd(first, operands[1]), nullptr};
       }
-      if (isa<ZExtInst>(instruction) && instruction.hasNonNeg()) return {warp.CreateSExt(first, instruction.getType()), nullptr};
+      if (isa<ZExtInst>(instruction) && instruction.hasNonNeg())
+        return {warp.CreateSExt(first, instruction.getType()), nullptr};
       return {copy_with(warp, instruction, operands), nullptr};
     case WrapTest::as_signed:
     case WrapTest::as_unsigned: {
@@ -99,7 +101,8 @@ std::pair<Value*, Value*> strided_base(WarpBuilder& warp, const Instruction& ins
   Value* last = warp.CreateAdd(first, ConstantInt::get(type, span));
   Value* small = warp.CreateIsNotNeg(warp.CreateOr({first, last, divisor}));
   Value* one_row = warp.CreateICmpULT(warp.CreateAdd(rest, ConstantInt::get(type, span)), divisor);
-  return {warp.shapes.of(&instruction).stride == 1 ? rest : warp.CreateUDiv(first, safe), warp.CreateAnd(small, one_row)};
+  return {warp.shapes.of(&instruction).stride == 1 ? rest : warp.CreateUDiv(first, safe),
+          warp.CreateAnd(small, one_row)};
 }
 
 Lanes widen_strided(WarpBuilder& warp, const Instruction& instruction) {
@@ -108,10 +111,11 @@ Lanes widen_strided(WarpBuilder& warp, const Instruction& instruction) {
   const auto require = [&](Value* condition) {
     if (condition) lanes.guard = warp.CreateLogicalAnd(lanes.guard, condition);
   };
-  for (Value* guard : operands_of(instruction, [&](const Value* operand) { return warp.guard(operand); })) require(guard);
+  for (Value* guard : operands_of(instruction, [&](const Value* operand) { return warp.guard(operand); }))
+    require(guard);
   for (unsigned segment = 0; segment < warp.geometry.segments(); ++segment) {
-    const auto [base, holds] =
-        strided_base(warp, instruction, operands_of(instruction, [&](const Value* operand) { return warp.base(operand, segment); }));
+    const auto [base, holds] = strided_base(
+        warp, instruction, operands_of(instruction, [&](const Value* operand) { return warp.base(operand, segment); }));
     lanes.bases.push_back(base);
     require(holds);
   }
@@ -154,7 +158,8 @@ void widen_pair(WarpBuilder& warp, const Instruction& instruction) {
     fields = widen_atomic(warp, instruction);
   } else {
     const auto& site = cast<WithOverflowInst>(instruction);
-    Value* pair = warp.CreateBinaryIntrinsic(site.getIntrinsicID(), warp.vector(site.getLHS()), warp.vector(site.getRHS()));
+    Value* pair =
+        warp.CreateBinaryIntrinsic(site.getIntrinsicID(), warp.vector(site.getLHS()), warp.vector(site.getRHS()));
     fields = {warp.CreateExtractValue(pair, 0), warp.CreateExtractValue(pair, 1)};
   }
   for (const User* user : instruction.users()) {
@@ -164,7 +169,8 @@ void widen_pair(WarpBuilder& warp, const Instruction& instruction) {
 }
 
 Lanes widen_value(WarpBuilder& warp, const Instruction& instruction) {
-  if (const auto which = register_read_by(instruction)) return widen_register(warp, cast<CallInst>(instruction), *which);
+  if (const auto which = register_read_by(instruction))
+    return widen_register(warp, cast<CallInst>(instruction), *which);
   if (is_warp_operation(instruction)) return widen_warp_operation(warp, cast<CallInst>(instruction));
   if (const auto* variable = dyn_cast<AllocaInst>(&instruction)) {
     AllocaInst* array = warp.scratch(variable->getAllocatedType());

@@ -34,7 +34,9 @@ class thread_group {
   __device__ thread_group(Kind kind, unsigned long long size, unsigned long long rank, unsigned lanes = 0)
       : kind_(kind), lanes_(lanes), size_(size), rank_(rank) {}
 
-  static __device__ unsigned rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+  static __device__ unsigned rank_in_block() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  }
   static __device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
   static __device__ unsigned long long block_count() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
 
@@ -81,14 +83,17 @@ class grid_group : public thread_group {
  public:
   __device__ bool is_valid() const { return __aw_grid_barrier() != nullptr; }
   static __device__ unsigned long long num_blocks() { return block_count(); }
-  static __device__ unsigned long long block_rank() { return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+  static __device__ unsigned long long block_rank() {
+    return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
   static __device__ dim3 block_index() { return blockIdx; }
   static __device__ dim3 dim_blocks() { return gridDim; }
   static __device__ dim3 group_dim() { return gridDim; }
 
  private:
   friend __device__ grid_group this_grid();
-  __device__ grid_group() : thread_group(Kind::grid, block_count() * block_size(), block_rank() * block_size() + rank_in_block()) {}
+  __device__ grid_group()
+      : thread_group(Kind::grid, block_count() * block_size(), block_rank() * block_size() + rank_in_block()) {}
 };
 
 /// What tiles and coalesced groups share. `Group` says which lane has a rank, and turns a lane mask into one by ranks.
@@ -142,9 +147,11 @@ class thread_block_tile : public __lane_group<thread_block_tile<Size, Parent>> {
 
  public:
   __device__ thread_block_tile(unsigned group_rank, unsigned group_count)
-      : __lane_group<thread_block_tile>(~0U >> (32 - Size) << first_lane(), Size, __aw::lane() % Size, group_rank, group_count) {}
+      : __lane_group<thread_block_tile>(~0U >> (32 - Size) << first_lane(), Size, __aw::lane() % Size, group_rank,
+                                        group_count) {}
   template <typename Other>
-  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other) : thread_block_tile(other.meta_group_rank(), other.meta_group_size()) {}
+  __device__ thread_block_tile(const thread_block_tile<Size, Other>& other)
+      : thread_block_tile(other.meta_group_rank(), other.meta_group_size()) {}
 
   static __device__ constexpr unsigned num_threads() { return Size; }
   static __device__ constexpr unsigned size() { return Size; }
@@ -168,7 +175,8 @@ class coalesced_group : public __lane_group<coalesced_group> {
   __device__ unsigned __lane_of(unsigned rank) const { return __fns(__lanes(), 0, static_cast<int>(rank) + 1); }
   __device__ unsigned __by_rank(unsigned lanes) const {
     unsigned packed = 0;
-    for (unsigned rest = __lanes(), bit = 1; rest; rest &= rest - 1, bit <<= 1) packed |= lanes & rest & -rest ? bit : 0;
+    for (unsigned rest = __lanes(), bit = 1; rest; rest &= rest - 1, bit <<= 1)
+      packed |= lanes & rest & -rest ? bit : 0;
     return packed;
   }
 };
@@ -218,10 +226,10 @@ ANYWARP_DEVICE auto group_size(const Group& group) -> decltype(group.size()) {
 }
 
 // `less` and `greater` return the value, not a truth.
-#define ANYWARP_COMBINER(name, result)                                    \
-  template <typename T>                                                   \
-  struct name {                                                           \
-    __device__ T operator()(T a, T b) const { return result; }            \
+#define ANYWARP_COMBINER(name, result)                         \
+  template <typename T>                                        \
+  struct name {                                                \
+    __device__ T operator()(T a, T b) const { return result; } \
   };
 ANYWARP_COMBINER(plus, a + b)
 ANYWARP_COMBINER(less, b < a ? b : a)

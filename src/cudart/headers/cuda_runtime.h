@@ -20,72 +20,107 @@
 #ifdef __cplusplus
 
 template <typename T>
-cudaError_t cudaMalloc(T** memory, size_t bytes) { return cudaMalloc((void**)memory, bytes); }
+cudaError_t cudaMalloc(T** memory, size_t bytes) {
+  return cudaMalloc((void**)memory, bytes);
+}
 template <typename T>
-cudaError_t cudaMallocManaged(T** memory, size_t bytes, unsigned flags = cudaMemAttachGlobal) { return cudaMallocManaged((void**)memory, bytes, flags); }
+cudaError_t cudaMallocManaged(T** memory, size_t bytes, unsigned flags = cudaMemAttachGlobal) {
+  return cudaMallocManaged((void**)memory, bytes, flags);
+}
 template <typename T>
-cudaError_t cudaMallocPitch(T** memory, size_t* pitch, size_t width, size_t height) { return cudaMallocPitch((void**)memory, pitch, width, height); }
+cudaError_t cudaMallocPitch(T** memory, size_t* pitch, size_t width, size_t height) {
+  return cudaMallocPitch((void**)memory, pitch, width, height);
+}
 template <typename T>
-cudaError_t cudaMallocAsync(T** memory, size_t bytes, cudaStream_t stream) { return cudaMallocAsync((void**)memory, bytes, stream); }
+cudaError_t cudaMallocAsync(T** memory, size_t bytes, cudaStream_t stream) {
+  return cudaMallocAsync((void**)memory, bytes, stream);
+}
 template <typename T>
-cudaError_t cudaMallocHost(T** memory, size_t bytes, unsigned flags = 0) { return cudaHostAlloc((void**)memory, bytes, flags); }
+cudaError_t cudaMallocHost(T** memory, size_t bytes, unsigned flags = 0) {
+  return cudaHostAlloc((void**)memory, bytes, flags);
+}
 template <typename T>
-cudaError_t cudaHostAlloc(T** memory, size_t bytes, unsigned flags) { return cudaHostAlloc((void**)memory, bytes, flags); }
+cudaError_t cudaHostAlloc(T** memory, size_t bytes, unsigned flags) {
+  return cudaHostAlloc((void**)memory, bytes, flags);
+}
 template <typename T>
-cudaError_t cudaHostGetDevicePointer(T** for_device, void* memory, unsigned flags) { return cudaHostGetDevicePointer((void**)for_device, memory, flags); }
+cudaError_t cudaHostGetDevicePointer(T** for_device, void* memory, unsigned flags) {
+  return cudaHostGetDevicePointer((void**)for_device, memory, flags);
+}
 
 inline cudaError_t cudaMemPrefetchAsync(const void* memory, size_t bytes, int device, cudaStream_t stream = nullptr) {
-  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
+                                 device};
   return cudaMemPrefetchAsync(memory, bytes, place, 0, stream);
 }
 inline cudaError_t cudaMemAdvise(const void* memory, size_t bytes, cudaMemoryAdvise advice, int device) {
-  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
+                                 device};
   return cudaMemAdvise(memory, bytes, advice, place);
 }
 
 template <typename T>
-cudaError_t cudaGetSymbolAddress(void** memory, const T& symbol) { return cudaGetSymbolAddress(memory, (const void*)&symbol); }
+cudaError_t cudaGetSymbolAddress(void** memory, const T& symbol) {
+  return cudaGetSymbolAddress(memory, (const void*)&symbol);
+}
 template <typename T>
-cudaError_t cudaGetSymbolSize(size_t* bytes, const T& symbol) { return cudaGetSymbolSize(bytes, (const void*)&symbol); }
+cudaError_t cudaGetSymbolSize(size_t* bytes, const T& symbol) {
+  return cudaGetSymbolSize(bytes, (const void*)&symbol);
+}
 template <typename T>
-cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
   return cudaMemcpyToSymbol((const void*)&symbol, from, bytes, offset, kind);
 }
 template <typename T>
-cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
   return cudaMemcpyFromSymbol(to, (const void*)&symbol, bytes, offset, kind);
 }
 template <typename T>
-cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = nullptr) {
+cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                                    cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = nullptr) {
   return cudaMemcpyToSymbolAsync((const void*)&symbol, from, bytes, offset, kind, stream);
 }
 template <typename T>
-cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = nullptr) {
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = nullptr) {
   return cudaMemcpyFromSymbolAsync(to, (const void*)&symbol, bytes, offset, kind, stream);
 }
 
-inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) { return cudaEventCreateWithFlags(event, flags); }
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+  return cudaEventCreateWithFlags(event, flags);
+}
 
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph, cudaGraphNode_t* culprit, char* log, size_t log_bytes) {
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph, cudaGraphNode_t* culprit,
+                                        char* log, size_t log_bytes) {
   if (culprit) *culprit = nullptr;
   if (log && log_bytes > 0) *log = '\0';
   return cudaGraphInstantiate(runnable, graph, 0);
 }
 
 template <typename T>
-cudaError_t cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0, cudaStream_t stream = nullptr) {
+cudaError_t cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
+                             cudaStream_t stream = nullptr) {
   return cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
 }
 template <typename T>
-cudaError_t cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0, cudaStream_t stream = nullptr) {
+cudaError_t cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
+                                        cudaStream_t stream = nullptr) {
   return cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
 }
 template <typename T>
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) { return cudaFuncGetAttributes(attributes, (const void*)kernel); }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T* kernel) {
+  return cudaFuncGetAttributes(attributes, (const void*)kernel);
+}
 template <typename T>
-cudaError_t cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value) { return cudaFuncSetAttribute((const void*)kernel, attribute, value); }
+cudaError_t cudaFuncSetAttribute(T* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute((const void*)kernel, attribute, value);
+}
 template <typename T>
-cudaError_t cudaFuncSetCacheConfig(T* kernel, cudaFuncCache preference) { return cudaFuncSetCacheConfig((const void*)kernel, preference); }
+cudaError_t cudaFuncSetCacheConfig(T* kernel, cudaFuncCache preference) {
+  return cudaFuncSetCacheConfig((const void*)kernel, preference);
+}
 template <typename T>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, T kernel, int block_size, size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, block_size, shared_bytes);
@@ -93,12 +128,14 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, T kernel,
 
 /* The largest block size that keeps the most threads resident. */
 template <typename SharedBytes, typename T>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* least_grid, int* block_size, T kernel, SharedBytes shared_bytes, int size_limit = 0) {
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* least_grid, int* block_size, T kernel,
+                                                           SharedBytes shared_bytes, int size_limit = 0) {
   int multiprocessors = 0, most_threads = 0;
   if (!least_grid || !block_size) return cudaErrorInvalidValue;
   cudaError_t status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
   *least_grid = *block_size = 0;
-  for (int size = size_limit > 0 && size_limit < 1024 ? size_limit : 1024; size > 0 && !status; size = (size - 1) / 32 * 32) {
+  for (int size = size_limit > 0 && size_limit < 1024 ? size_limit : 1024; size > 0 && !status;
+       size = (size - 1) / 32 * 32) {
     int blocks = 0;
     status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, (const void*)kernel, size, shared_bytes(size));
     if (blocks * size <= most_threads) continue;
@@ -109,8 +146,10 @@ cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* least_grid, int*
   return status;
 }
 template <typename T>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int* least_grid, int* block_size, T kernel, size_t shared_bytes = 0, int size_limit = 0) {
-  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(least_grid, block_size, kernel, [=](int) { return shared_bytes; }, size_limit);
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* least_grid, int* block_size, T kernel, size_t shared_bytes = 0,
+                                               int size_limit = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
+      least_grid, block_size, kernel, [=](int) { return shared_bytes; }, size_limit);
 }
 
 #endif

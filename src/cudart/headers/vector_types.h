@@ -8,29 +8,34 @@
 #define ANYWARP_MAKER static __inline__
 #endif
 
-#define ANYWARP_VECTOR4(name, T, alignment)                          \
-  typedef struct __align__(alignment) name { T x, y, z, w; } name;   \
-  ANYWARP_MAKER name make_##name(T x, T y, T z, T w) {               \
-    name made = {x, y, z, w};                                        \
-    return made;                                                     \
+#define ANYWARP_VECTOR4(name, T, alignment)            \
+  typedef struct __align__(alignment) name {           \
+    T x, y, z, w;                                      \
+  } name;                                              \
+  ANYWARP_MAKER name make_##name(T x, T y, T z, T w) { \
+    name made = {x, y, z, w};                          \
+    return made;                                       \
   }
 
-#define ANYWARP_VECTORS(name, T)                                               \
-  typedef struct name##1 { T x; } name##1;                                     \
-  typedef struct __align__(2 * sizeof(T)) name##2 { T x, y; } name##2;         \
-  typedef struct name##3 { T x, y, z; } name##3;                               \
-  ANYWARP_MAKER name##1 make_##name##1(T x) {                                  \
-    name##1 made = {x};                                                        \
-    return made;                                                               \
-  }                                                                            \
-  ANYWARP_MAKER name##2 make_##name##2(T x, T y) {                             \
-    name##2 made = {x, y};                                                     \
-    return made;                                                               \
-  }                                                                            \
-  ANYWARP_MAKER name##3 make_##name##3(T x, T y, T z) {                        \
-    name##3 made = {x, y, z};                                                  \
-    return made;                                                               \
-  }                                                                            \
+#define ANYWARP_VECTORS(name, T)                              \
+  typedef struct name##1 { T x; }                             \
+  name##1;                                                    \
+  typedef struct __align__(2 * sizeof(T)) name##2 { T x, y; } \
+  name##2;                                                    \
+  typedef struct name##3 { T x, y, z; }                       \
+  name##3;                                                    \
+  ANYWARP_MAKER name##1 make_##name##1(T x) {                 \
+    name##1 made = {x};                                       \
+    return made;                                              \
+  }                                                           \
+  ANYWARP_MAKER name##2 make_##name##2(T x, T y) {            \
+    name##2 made = {x, y};                                    \
+    return made;                                              \
+  }                                                           \
+  ANYWARP_MAKER name##3 make_##name##3(T x, T y, T z) {       \
+    name##3 made = {x, y, z};                                 \
+    return made;                                              \
+  }                                                           \
   ANYWARP_VECTOR4(name##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
 
 #define ANYWARP_WIDE_VECTORS(name, T) \
@@ -54,7 +59,8 @@ ANYWARP_WIDE_VECTORS(double, double)
 typedef struct dim3 {
   unsigned int x, y, z;
 #ifdef __cplusplus
-  __host__ __device__ constexpr dim3(unsigned int across = 1, unsigned int down = 1, unsigned int deep = 1) : x(across), y(down), z(deep) {}
+  __host__ __device__ constexpr dim3(unsigned int across = 1, unsigned int down = 1, unsigned int deep = 1)
+      : x(across), y(down), z(deep) {}
   __host__ __device__ constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
   __host__ __device__ constexpr operator uint3() const { return uint3{x, y, z}; }
 #endif

@@ -94,10 +94,11 @@ struct AtExit {
 }  // namespace
 
 // Which of these a program calls depends on the toolkit's version and on --default-stream.
-#define ANYWARP_WATCH_LAUNCH(name)                                                                                   \
-  cudaError_t __real_##name(const void*, dim3, dim3, void**, size_t, cudaStream_t) __attribute__((weak));            \
-  cudaError_t __wrap_##name(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream) { \
-    return after_launch(__real_##name(kernel, grid, block, arguments, shared, stream), kernel, grid, block);         \
+#define ANYWARP_WATCH_LAUNCH(name)                                                                           \
+  cudaError_t __real_##name(const void*, dim3, dim3, void**, size_t, cudaStream_t) __attribute__((weak));    \
+  cudaError_t __wrap_##name(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,      \
+                            cudaStream_t stream) {                                                           \
+    return after_launch(__real_##name(kernel, grid, block, arguments, shared, stream), kernel, grid, block); \
   }
 
 extern "C" {

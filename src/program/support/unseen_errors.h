@@ -51,6 +51,8 @@ class UnseenErrors {
 };
 
 /// The codes of kernel faults, after which a context is lost.
-inline bool is_fault_code(int code) { return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719); }
+inline bool is_fault_code(int code) {
+  return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
+}
 
 }  // namespace anywarp

@@ -19,9 +19,9 @@ ANYWARP_DEVICE T compare_and_swap(T* address, T expected, T value) {
 
 }  // namespace __aw
 
-#define ANYWARP_SCOPES(name, T, parameters, result)            \
-  ANYWARP_DEVICE T name parameters { return result; }          \
-  ANYWARP_DEVICE T name##_block parameters { return result; }  \
+#define ANYWARP_SCOPES(name, T, parameters, result)           \
+  ANYWARP_DEVICE T name parameters { return result; }         \
+  ANYWARP_DEVICE T name##_block parameters { return result; } \
   ANYWARP_DEVICE T name##_system parameters { return result; }
 
 #define ANYWARP_FETCH(name, operation, T) \

@@ -3,7 +3,8 @@
 
 #include "maths.cuh"
 
-#define ANYWARP_REINTERPRET(name, To, From) ANYWARP_DEVICE To name(From x) { return __aw::bits_as<To>(x); }
+#define ANYWARP_REINTERPRET(name, To, From) \
+  ANYWARP_DEVICE To name(From x) { return __aw::bits_as<To>(x); }
 ANYWARP_REINTERPRET(__float_as_int, int, float)
 ANYWARP_REINTERPRET(__float_as_uint, unsigned, float)
 ANYWARP_REINTERPRET(__int_as_float, float, int)
@@ -34,8 +35,8 @@ ANYWARP_DEVICE To to_real(From x) {
   const To nearest = static_cast<To>(x);
   if (Mode == Rounding::rn) return nearest;
   // A conversion back saturates, which hides that the largest integers round up to a power of two.
-  const bool past_largest = __is_integral(From) && x > 0 && static_cast<From>(nearest) == x &&
-                            static_cast<From>(nearest * 2) == x;
+  const bool past_largest =
+      __is_integral(From) && x > 0 && static_cast<From>(nearest) == x && static_cast<From>(nearest * 2) == x;
   const bool too_high = past_largest || static_cast<From>(nearest) > x;
   const bool too_low = static_cast<From>(nearest) < x;
   const bool down = Mode == Rounding::rd || (Mode == Rounding::rz && x > 0);
@@ -60,30 +61,30 @@ ANYWARP_DEVICE T rounded(T a, T b = 0, T c = 0) {
 
 }  // namespace __aw
 
-#define ANYWARP_INTEGER_CONVERSIONS(real, name, Integer, mode)                   \
-  ANYWARP_DEVICE Integer __##real##2##name##_##mode(real x) {                    \
-    return static_cast<Integer>(__aw::to_whole<__aw::Rounding::mode>(x));        \
-  }                                                                              \
+#define ANYWARP_INTEGER_CONVERSIONS(real, name, Integer, mode)            \
+  ANYWARP_DEVICE Integer __##real##2##name##_##mode(real x) {             \
+    return static_cast<Integer>(__aw::to_whole<__aw::Rounding::mode>(x)); \
+  }                                                                       \
   ANYWARP_DEVICE real __##name##2##real##_##mode(Integer x) { return __aw::to_real<__aw::Rounding::mode, real>(x); }
 
 #define ANYWARP_ROUNDED(operation, mode) __aw::rounded<__aw::Operation::operation, __aw::Rounding::mode>
 
-#define ANYWARP_ROUNDED_FUNCTIONS(T, letter, fused, mode)                                                    \
-  ANYWARP_INTEGER_CONVERSIONS(T, int, int, mode)                                                             \
-  ANYWARP_INTEGER_CONVERSIONS(T, uint, unsigned, mode)                                                       \
-  ANYWARP_INTEGER_CONVERSIONS(T, ll, long long, mode)                                                        \
-  ANYWARP_INTEGER_CONVERSIONS(T, ull, unsigned long long, mode)                                              \
-  ANYWARP_DEVICE T __##letter##add_##mode(T a, T b) { return ANYWARP_ROUNDED(add, mode)(a, b); }             \
-  ANYWARP_DEVICE T __##letter##sub_##mode(T a, T b) { return ANYWARP_ROUNDED(add, mode)(a, -b); }            \
-  ANYWARP_DEVICE T __##letter##mul_##mode(T a, T b) { return ANYWARP_ROUNDED(mul, mode)(a, b); }             \
-  ANYWARP_DEVICE T __##letter##div_##mode(T a, T b) { return ANYWARP_ROUNDED(div, mode)(a, b); }             \
-  ANYWARP_DEVICE T __##letter##rcp_##mode(T x) { return ANYWARP_ROUNDED(div, mode)(T(1), x); }               \
-  ANYWARP_DEVICE T __##letter##sqrt_##mode(T x) { return ANYWARP_ROUNDED(sqrt, mode)(x); }                   \
+#define ANYWARP_ROUNDED_FUNCTIONS(T, letter, fused, mode)                                         \
+  ANYWARP_INTEGER_CONVERSIONS(T, int, int, mode)                                                  \
+  ANYWARP_INTEGER_CONVERSIONS(T, uint, unsigned, mode)                                            \
+  ANYWARP_INTEGER_CONVERSIONS(T, ll, long long, mode)                                             \
+  ANYWARP_INTEGER_CONVERSIONS(T, ull, unsigned long long, mode)                                   \
+  ANYWARP_DEVICE T __##letter##add_##mode(T a, T b) { return ANYWARP_ROUNDED(add, mode)(a, b); }  \
+  ANYWARP_DEVICE T __##letter##sub_##mode(T a, T b) { return ANYWARP_ROUNDED(add, mode)(a, -b); } \
+  ANYWARP_DEVICE T __##letter##mul_##mode(T a, T b) { return ANYWARP_ROUNDED(mul, mode)(a, b); }  \
+  ANYWARP_DEVICE T __##letter##div_##mode(T a, T b) { return ANYWARP_ROUNDED(div, mode)(a, b); }  \
+  ANYWARP_DEVICE T __##letter##rcp_##mode(T x) { return ANYWARP_ROUNDED(div, mode)(T(1), x); }    \
+  ANYWARP_DEVICE T __##letter##sqrt_##mode(T x) { return ANYWARP_ROUNDED(sqrt, mode)(x); }        \
   ANYWARP_DEVICE T __##fused##_##mode(T a, T b, T c) { return ANYWARP_ROUNDED(fma, mode)(a, b, c); }
 
-#define ANYWARP_ROUNDING_MODE(mode)                 \
-  ANYWARP_ROUNDED_FUNCTIONS(float, f, fmaf, mode)   \
-  ANYWARP_ROUNDED_FUNCTIONS(double, d, fma, mode)   \
+#define ANYWARP_ROUNDING_MODE(mode)               \
+  ANYWARP_ROUNDED_FUNCTIONS(float, f, fmaf, mode) \
+  ANYWARP_ROUNDED_FUNCTIONS(double, d, fma, mode) \
   ANYWARP_DEVICE float __double2float_##mode(double x) { return __aw::to_real<__aw::Rounding::mode, float>(x); }
 ANYWARP_ROUNDING_MODE(rn)
 ANYWARP_ROUNDING_MODE(rz)
@@ -95,7 +96,8 @@ ANYWARP_DEVICE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; 
 
 // The approximations are the accurate functions here, which is within their error bounds.
 // They are static because the C library declares these names for the host.
-#define ANYWARP_APPROXIMATION(name) static ANYWARP_DEVICE float __##name(float x) { return name(x); }
+#define ANYWARP_APPROXIMATION(name) \
+  static ANYWARP_DEVICE float __##name(float x) { return name(x); }
 ANYWARP_APPROXIMATION(sinf)
 ANYWARP_APPROXIMATION(cosf)
 ANYWARP_APPROXIMATION(tanf)

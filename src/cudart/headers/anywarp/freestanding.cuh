@@ -24,15 +24,16 @@ ANYWARP_DEVICE void operator delete(void* memory, size_t) noexcept { free(memory
 ANYWARP_DEVICE void operator delete[](void* memory, size_t) noexcept { free(memory); }
 
 // Integers, and mixed arguments, count as doubles.
-#define ANYWARP_PROMOTE1(name)                                                        \
-  template <typename T, typename = typename __aw::only_if<__is_integral(T)>::type>    \
-  ANYWARP_DEVICE double name(T x) {                                                   \
-    return name(static_cast<double>(x));                                              \
+#define ANYWARP_PROMOTE1(name)                                                     \
+  template <typename T, typename = typename __aw::only_if<__is_integral(T)>::type> \
+  ANYWARP_DEVICE double name(T x) {                                                \
+    return name(static_cast<double>(x));                                           \
   }
-#define ANYWARP_PROMOTE2(name)                                                                                     \
-  template <typename First, typename Second, typename = typename __aw::only_if<__is_arithmetic(First) && __is_arithmetic(Second)>::type> \
-  ANYWARP_DEVICE double name(First x, Second y) {                                                                           \
-    return name(static_cast<double>(x), static_cast<double>(y));                                                   \
+#define ANYWARP_PROMOTE2(name)                                                                          \
+  template <typename First, typename Second,                                                            \
+            typename = typename __aw::only_if<__is_arithmetic(First) && __is_arithmetic(Second)>::type> \
+  ANYWARP_DEVICE double name(First x, Second y) {                                                       \
+    return name(static_cast<double>(x), static_cast<double>(y));                                        \
   }
 ANYWARP_UNARY_MATHS(ANYWARP_PROMOTE1)
 ANYWARP_BINARY_MATHS(ANYWARP_PROMOTE2)

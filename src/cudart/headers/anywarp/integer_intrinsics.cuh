@@ -15,8 +15,12 @@ ANYWARP_DEVICE int __mul24(int a, int b) { return (a << 8 >> 8) * (b << 8 >> 8);
 ANYWARP_DEVICE unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 ANYWARP_DEVICE int __mulhi(int a, int b) { return static_cast<int>(static_cast<long long>(a) * b >> 32); }
 ANYWARP_DEVICE unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned long long>(a) * b >> 32; }
-ANYWARP_DEVICE long long __mul64hi(long long a, long long b) { return static_cast<long long>(static_cast<__int128>(a) * b >> 64); }
-ANYWARP_DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return static_cast<unsigned __int128>(a) * b >> 64; }
+ANYWARP_DEVICE long long __mul64hi(long long a, long long b) {
+  return static_cast<long long>(static_cast<__int128>(a) * b >> 64);
+}
+ANYWARP_DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned __int128>(a) * b >> 64;
+}
 
 ANYWARP_DEVICE int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 ANYWARP_DEVICE int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }
@@ -27,7 +31,9 @@ ANYWARP_DEVICE unsigned __usad(unsigned a, unsigned b, unsigned sum) { return su
 
 namespace __aw {
 
-ANYWARP_DEVICE unsigned long long pair(unsigned low, unsigned high) { return static_cast<unsigned long long>(high) << 32 | low; }
+ANYWARP_DEVICE unsigned long long pair(unsigned low, unsigned high) {
+  return static_cast<unsigned long long>(high) << 32 | low;
+}
 
 /// The sum of the products of four bytes each.
 template <typename Byte, typename Word>
@@ -38,10 +44,18 @@ ANYWARP_DEVICE Word byte_products(Word a, Word b, Word sum) {
 
 }  // namespace __aw
 
-ANYWARP_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) { return __aw::pair(low, high) << (shift & 31) >> 32; }
-ANYWARP_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) { return __aw::pair(low, high) << (shift < 32 ? shift : 32) >> 32; }
-ANYWARP_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) { return __aw::pair(low, high) >> (shift & 31); }
-ANYWARP_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) { return __aw::pair(low, high) >> (shift < 32 ? shift : 32); }
+ANYWARP_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return __aw::pair(low, high) << (shift & 31) >> 32;
+}
+ANYWARP_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return __aw::pair(low, high) << (shift < 32 ? shift : 32) >> 32;
+}
+ANYWARP_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return __aw::pair(low, high) >> (shift & 31);
+}
+ANYWARP_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
+  return __aw::pair(low, high) >> (shift < 32 ? shift : 32);
+}
 
 ANYWARP_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   unsigned result = 0;
@@ -50,9 +64,15 @@ ANYWARP_DEVICE unsigned __byte_perm(unsigned low, unsigned high, unsigned select
 }
 
 ANYWARP_DEVICE int __dp4a(int a, int b, int sum) { return __aw::byte_products<signed char>(a, b, sum); }
-ANYWARP_DEVICE unsigned __dp4a(unsigned a, unsigned b, unsigned sum) { return __aw::byte_products<unsigned char>(a, b, sum); }
-ANYWARP_DEVICE int __dp4a(char4 a, char4 b, int sum) { return __dp4a(__aw::bits_as<int>(a), __aw::bits_as<int>(b), sum); }
-ANYWARP_DEVICE unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) { return __dp4a(__aw::bits_as<unsigned>(a), __aw::bits_as<unsigned>(b), sum); }
+ANYWARP_DEVICE unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+  return __aw::byte_products<unsigned char>(a, b, sum);
+}
+ANYWARP_DEVICE int __dp4a(char4 a, char4 b, int sum) {
+  return __dp4a(__aw::bits_as<int>(a), __aw::bits_as<int>(b), sum);
+}
+ANYWARP_DEVICE unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
+  return __dp4a(__aw::bits_as<unsigned>(a), __aw::bits_as<unsigned>(b), sum);
+}
 
 /// The position of the `offset`th set bit of `mask`, counting up from `base`, or down if `offset` is negative.
 ANYWARP_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
@@ -65,24 +85,24 @@ ANYWARP_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
 }
 
 // Operations on the bytes (suffix 4) or the 16-bit halves (suffix 2) of a word.
-#define ANYWARP_PACKED(name, Part, result)                              \
-  ANYWARP_DEVICE unsigned name(unsigned left, unsigned right) {         \
-    constexpr int bits = 8 * sizeof(Part);                              \
-    __attribute__((unused)) constexpr int least = (Part)-1 < 0 ? -(1 << (bits - 1)) : 0; \
-    __attribute__((unused)) constexpr int most = least + (1 << bits) - 1;      \
-    unsigned word = 0;                                                  \
-    for (int shift = 0; shift < 32; shift += bits) {                    \
-      const int a = (Part)(left >> shift), b = (Part)(right >> shift);      \
-      word |= static_cast<unsigned>((result) & ((1 << bits) - 1)) << shift; \
-    }                                                                   \
-    return word;                                                        \
+#define ANYWARP_PACKED(name, Part, result)                                                 \
+  ANYWARP_DEVICE unsigned name(unsigned left, unsigned right) {                            \
+    constexpr int bits = 8 * sizeof(Part);                                                 \
+    __attribute__((unused)) constexpr int least = (Part) - 1 < 0 ? -(1 << (bits - 1)) : 0; \
+    __attribute__((unused)) constexpr int most = least + (1 << bits) - 1;                  \
+    unsigned word = 0;                                                                     \
+    for (int shift = 0; shift < 32; shift += bits) {                                       \
+      const int a = (Part)(left >> shift), b = (Part)(right >> shift);                     \
+      word |= static_cast<unsigned>((result) & ((1 << bits) - 1)) << shift;                \
+    }                                                                                      \
+    return word;                                                                           \
   }
 #define ANYWARP_PACKED_BOTH(name, sign, result) \
   ANYWARP_PACKED(__v##name##4, sign char, result) ANYWARP_PACKED(__v##name##2, sign short, result)
 #define ANYWARP_PACKED_SIGNS(name, result) \
   ANYWARP_PACKED_BOTH(name##s, signed, result) ANYWARP_PACKED_BOTH(name##u, unsigned, result)
-#define ANYWARP_PACKED_SATURATED(name, exact)                                                  \
-  ANYWARP_PACKED_BOTH(name, unsigned, exact)                                                   \
+#define ANYWARP_PACKED_SATURATED(name, exact)                                                      \
+  ANYWARP_PACKED_BOTH(name, unsigned, exact)                                                       \
   ANYWARP_PACKED_BOTH(name##ss, signed, (exact) < least ? least : (exact) > most ? most : (exact)) \
   ANYWARP_PACKED_BOTH(name##us, unsigned, (exact) < least ? least : (exact) > most ? most : (exact))
 

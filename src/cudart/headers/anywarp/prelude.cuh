@@ -9,7 +9,9 @@
 #include "special_functions.cuh"
 #include "warp.cuh"
 
-static ANYWARP_DEVICE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
+static ANYWARP_DEVICE void* memcpy(void* to, const void* from, size_t bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
 static ANYWARP_DEVICE void* memset(void* to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }
 
 // The clock ticks once a nanosecond, as the device's reported rate of 1 GHz implies.
@@ -21,22 +23,23 @@ __attribute__((noreturn)) ANYWARP_DEVICE void __trap() { __aw_trap("it called __
 __attribute__((noreturn)) ANYWARP_DEVICE void __brkpt() { __aw_trap("it called __brkpt()"); }
 
 // The C library's assert calls this.
-__attribute__((noreturn)) static ANYWARP_DEVICE void __assert_fail(const char* condition, const char* file, unsigned line, const char* function) {
+__attribute__((noreturn)) static ANYWARP_DEVICE void __assert_fail(const char* condition, const char* file,
+                                                                   unsigned line, const char* function) {
   const uint3 block = blockIdx;
   const uint3 thread = threadIdx;
   __aw_assert(condition, file, line, function, &block, &thread);
 }
 
 // The CPU's caches take no such hints.
-#define ANYWARP_HINTED_LOAD(name)          \
-  template <typename T>                    \
+#define ANYWARP_HINTED_LOAD(name)           \
+  template <typename T>                     \
   ANYWARP_DEVICE T name(const T* address) { \
-    return *address;                       \
+    return *address;                        \
   }
-#define ANYWARP_HINTED_STORE(name)                                                \
-  template <typename T>                                                           \
-  ANYWARP_DEVICE void name(T* address, typename __aw::exactly<T>::type value) {   \
-    *address = value;                                                             \
+#define ANYWARP_HINTED_STORE(name)                                              \
+  template <typename T>                                                         \
+  ANYWARP_DEVICE void name(T* address, typename __aw::exactly<T>::type value) { \
+    *address = value;                                                           \
   }
 ANYWARP_HINTED_LOAD(__ldg)
 ANYWARP_HINTED_LOAD(__ldca)

@@ -21,7 +21,8 @@ __device__ unsigned long long __aw_clock();
 __device__ void __aw_sleep(unsigned nanoseconds);
 __device__ double __aw_rounded(int operation, int mode, int is_float, double a, double b, double c);
 __device__ __attribute__((noreturn)) void __aw_trap(const char* reason);
-__device__ __attribute__((noreturn)) void __aw_assert(const char* condition, const char* file, unsigned line, const char* function, const uint3* block, const uint3* thread);
+__device__ __attribute__((noreturn)) void __aw_assert(const char* condition, const char* file, unsigned line,
+                                                      const char* function, const uint3* block, const uint3* thread);
 __device__ int printf(const char* format, ...);
 __device__ void* malloc(size_t bytes) noexcept;
 __device__ void free(void* memory) noexcept;

@@ -29,7 +29,9 @@ struct SmallFormat {
     const int dropped = wanted < 60 ? wanted : 60;
     const unsigned long long unit = 1ULL << dropped;
     const bool away = mode == (sign ? Towards::rd : Towards::ru);
-    const unsigned long long nudge = mode == Towards::rn ? unit / 2 - 1 + (significand >> dropped & 1) : away ? unit - 1 : 0;
+    const unsigned long long nudge = mode == Towards::rn ? unit / 2 - 1 + (significand >> dropped & 1)
+                                     : away              ? unit - 1
+                                                         : 0;
     const unsigned magnitude = ((exponent < 1 ? 0 : exponent - 1) << Mantissa) + ((significand + nudge) >> dropped);
     const unsigned largest = mode == Towards::rn || away || __builtin_isinf(x) ? kInfinity : kInfinity - 1;
     return x != x ? 0x7fff : sign | (magnitude < largest ? magnitude : largest);
@@ -38,7 +40,8 @@ struct SmallFormat {
 
 /// A double that rounds to any small format as the integer would.
 ANYWARP_BOTH double keep_rounding(unsigned long long magnitude, bool negative = false) {
-  const unsigned long long kept = magnitude >> 53 ? (magnitude & ~0x7ffULL) | (magnitude & 0x7ff ? 0x800 : 0) : magnitude;
+  const unsigned long long kept =
+      magnitude >> 53 ? (magnitude & ~0x7ffULL) | (magnitude & 0x7ff ? 0x800 : 0) : magnitude;
   return negative ? -static_cast<double>(kept) : static_cast<double>(kept);
 }
 ANYWARP_BOTH double keep_rounding(long long x) { return keep_rounding(x < 0 ? 0ULL - x : 0ULL + x, x < 0); }
@@ -56,9 +59,14 @@ template <typename Integer>
 ANYWARP_BOTH Integer saturate(float x, Towards mode) {
   constexpr bool is_signed = Integer(-1) < 0;
   constexpr Integer most = Integer(~0ULL >> (64 - 8 * sizeof(Integer) + is_signed)), least = Integer(~most);
-  const float whole = mode == Towards::rn ? __builtin_rintf(x) : mode == Towards::rz ? __builtin_truncf(x) : mode == Towards::ru ? __builtin_ceilf(x) : __builtin_floorf(x);
+  const float whole = mode == Towards::rn   ? __builtin_rintf(x)
+                      : mode == Towards::rz ? __builtin_truncf(x)
+                      : mode == Towards::ru ? __builtin_ceilf(x)
+                                            : __builtin_floorf(x);
   if (x != x) return sizeof(Integer) == 8 ? Integer(1ULL << 63) : 0;
-  return whole >= static_cast<float>(most) ? most : whole <= static_cast<float>(least) ? least : static_cast<Integer>(whole);
+  return whole >= static_cast<float>(most)    ? most
+         : whole <= static_cast<float>(least) ? least
+                                              : static_cast<Integer>(whole);
 }
 
 }  // namespace __aw

@@ -7,8 +7,8 @@
 
 #define AW_SMALL_FORMAT __aw::SmallFormat<AW_SMALL_MANTISSA>
 
-#define AW_SMALL_INTEGER_MEMBERS(T, Wide)                                                                          \
-  __host__ __device__ AW_SMALL(T x) : __x(AW_SMALL_FORMAT::narrow(__aw::keep_rounding(static_cast<Wide>(x)))) {}      \
+#define AW_SMALL_INTEGER_MEMBERS(T, Wide)                                                                        \
+  __host__ __device__ AW_SMALL(T x) : __x(AW_SMALL_FORMAT::narrow(__aw::keep_rounding(static_cast<Wide>(x)))) {} \
   __host__ __device__ operator T() const { return __aw::saturate<T>(AW_SMALL_FORMAT::widen(__x), __aw::Towards::rz); }
 
 struct __align__(2) AW_SMALL {
@@ -41,25 +41,29 @@ struct __align__(4) AW_SMALL2 {
 // Conversions.
 
 ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__ushort_as_, )(unsigned short bits) { return AW_SMALL_RAW{bits}; }
-ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__short_as_, )(short bits) { return AW_SMALL_RAW{static_cast<unsigned short>(bits)}; }
+ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__short_as_, )(short bits) {
+  return AW_SMALL_RAW{static_cast<unsigned short>(bits)};
+}
 ANYWARP_BOTH unsigned short AW_SMALL_NAME(__, _as_ushort)(AW_SMALL x) { return x.__x; }
 ANYWARP_BOTH short AW_SMALL_NAME(__, _as_short)(AW_SMALL x) { return static_cast<short>(x.__x); }
 ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__float2, )(float x) { return x; }
 ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__double2, )(double x) { return x; }
 ANYWARP_BOTH float AW_SMALL_NAME(__, 2float)(AW_SMALL x) { return x; }
 
-#define AW_SMALL_INTEGER_CONVERSIONS(name, T, Wide, mode)                                                        \
+#define AW_SMALL_INTEGER_CONVERSIONS(name, T, Wide, mode)                                                              \
   ANYWARP_BOTH T AW_SMALL_NAME(__, 2##name##_##mode)(AW_SMALL x) { return __aw::saturate<T>(x, __aw::Towards::mode); } \
-  ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__##name##2, _##mode)(T x) {                                                  \
-    return AW_SMALL_RAW{AW_SMALL_FORMAT::narrow(__aw::keep_rounding(static_cast<Wide>(x)), __aw::Towards::mode)};   \
+  ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__##name##2, _##mode)(T x) {                                                     \
+    return AW_SMALL_RAW{AW_SMALL_FORMAT::narrow(__aw::keep_rounding(static_cast<Wide>(x)), __aw::Towards::mode)};      \
   }
-#define AW_SMALL_ROUNDED_CONVERSIONS(mode)                                                                       \
-  ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__float2, _##mode)(float x) { return AW_SMALL_RAW{AW_SMALL_FORMAT::narrow(x, __aw::Towards::mode)}; } \
-  AW_SMALL_INTEGER_CONVERSIONS(short, short, long long, mode)                                                    \
-  AW_SMALL_INTEGER_CONVERSIONS(int, int, long long, mode)                                                        \
-  AW_SMALL_INTEGER_CONVERSIONS(ll, long long, long long, mode)                                                   \
-  AW_SMALL_INTEGER_CONVERSIONS(ushort, unsigned short, unsigned long long, mode)                                 \
-  AW_SMALL_INTEGER_CONVERSIONS(uint, unsigned, unsigned long long, mode)                                         \
+#define AW_SMALL_ROUNDED_CONVERSIONS(mode)                                       \
+  ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__float2, _##mode)(float x) {              \
+    return AW_SMALL_RAW{AW_SMALL_FORMAT::narrow(x, __aw::Towards::mode)};        \
+  }                                                                              \
+  AW_SMALL_INTEGER_CONVERSIONS(short, short, long long, mode)                    \
+  AW_SMALL_INTEGER_CONVERSIONS(int, int, long long, mode)                        \
+  AW_SMALL_INTEGER_CONVERSIONS(ll, long long, long long, mode)                   \
+  AW_SMALL_INTEGER_CONVERSIONS(ushort, unsigned short, unsigned long long, mode) \
+  AW_SMALL_INTEGER_CONVERSIONS(uint, unsigned, unsigned long long, mode)         \
   AW_SMALL_INTEGER_CONVERSIONS(ull, unsigned long long, unsigned long long, mode)
 AW_SMALL_ROUNDED_CONVERSIONS(rn)
 AW_SMALL_ROUNDED_CONVERSIONS(rz)
@@ -84,22 +88,24 @@ ANYWARP_BOTH float __high2float(AW_SMALL2 pair) { return pair.y; }
 
 // Arithmetic. A float has more than twice the digits, so rounding its result again gives the right one.
 
-ANYWARP_BOTH AW_SMALL __aw_unit_range(AW_SMALL x) { return float(x) > 0 ? (float(x) < 1 ? x : AW_SMALL(1.0F)) : AW_SMALL(0.0F); }
+ANYWARP_BOTH AW_SMALL __aw_unit_range(AW_SMALL x) {
+  return float(x) > 0 ? (float(x) < 1 ? x : AW_SMALL(1.0F)) : AW_SMALL(0.0F);
+}
 
-#define AW_SMALL_BINARY(name, pair_name, result)                              \
-  ANYWARP_BOTH AW_SMALL name(AW_SMALL left, AW_SMALL right) {                       \
-    const float a = left, b = right;                                       \
-    return result;                                                         \
-  }                                                                        \
+#define AW_SMALL_BINARY(name, pair_name, result)              \
+  ANYWARP_BOTH AW_SMALL name(AW_SMALL left, AW_SMALL right) { \
+    const float a = left, b = right;                          \
+    return result;                                            \
+  }                                                           \
   ANYWARP_BOTH AW_SMALL2 pair_name(AW_SMALL2 a, AW_SMALL2 b) { return {name(a.x, b.x), name(a.y, b.y)}; }
-#define AW_SMALL_OPERATOR(T, symbol, name)                                    \
+#define AW_SMALL_OPERATOR(T, symbol, name)                                      \
   ANYWARP_BOTH T operator symbol(const T& a, const T& b) { return name(a, b); } \
-  ANYWARP_BOTH T& operator symbol##=(T& a, const T& b) { return a = name(a, b); }
-#define AW_SMALL_ARITHMETIC(name, symbol)                                     \
-  AW_SMALL_BINARY(name, name##2, a symbol b)                                  \
-  AW_SMALL_BINARY(name##_rn, name##2_rn, a symbol b)                          \
-  AW_SMALL_BINARY(name##_sat, name##2_sat, __aw_unit_range(AW_SMALL(a symbol b)))       \
-  AW_SMALL_OPERATOR(AW_SMALL, symbol, name)                                      \
+  ANYWARP_BOTH T& operator symbol## = (T & a, const T& b) { return a = name(a, b); }
+#define AW_SMALL_ARITHMETIC(name, symbol)                                         \
+  AW_SMALL_BINARY(name, name##2, a symbol b)                                      \
+  AW_SMALL_BINARY(name##_rn, name##2_rn, a symbol b)                              \
+  AW_SMALL_BINARY(name##_sat, name##2_sat, __aw_unit_range(AW_SMALL(a symbol b))) \
+  AW_SMALL_OPERATOR(AW_SMALL, symbol, name)                                       \
   AW_SMALL_OPERATOR(AW_SMALL2, symbol, name##2)
 AW_SMALL_ARITHMETIC(__hadd, +)
 AW_SMALL_ARITHMETIC(__hsub, -)
@@ -110,23 +116,23 @@ AW_SMALL_OPERATOR(AW_SMALL2, /, __h2div)
 AW_SMALL_BINARY(__hmin, __hmin2, b != b || a < b || (a == b && __builtin_signbit(a)) ? a : b)
 AW_SMALL_BINARY(__hmax, __hmax2, b != b || a > b || (a == b && __builtin_signbit(b)) ? a : b)
 
-#define AW_SMALL_FUSED(suffix, result)                                                             \
-  ANYWARP_BOTH AW_SMALL __hfma##suffix(AW_SMALL a, AW_SMALL b, AW_SMALL c) {                                \
-    const AW_SMALL fused = __aw::fused_to_odd(float(a), float(b), float(c));                       \
-    return result;                                                                              \
-  }                                                                                             \
-  ANYWARP_BOTH AW_SMALL2 __hfma2##suffix(AW_SMALL2 a, AW_SMALL2 b, AW_SMALL2 c) {                           \
-    return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)};                      \
+#define AW_SMALL_FUSED(suffix, result)                                            \
+  ANYWARP_BOTH AW_SMALL __hfma##suffix(AW_SMALL a, AW_SMALL b, AW_SMALL c) {      \
+    const AW_SMALL fused = __aw::fused_to_odd(float(a), float(b), float(c));      \
+    return result;                                                                \
+  }                                                                               \
+  ANYWARP_BOTH AW_SMALL2 __hfma2##suffix(AW_SMALL2 a, AW_SMALL2 b, AW_SMALL2 c) { \
+    return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)};        \
   }
 AW_SMALL_FUSED(, fused)
 AW_SMALL_FUSED(_sat, __aw_unit_range(fused))
 AW_SMALL_FUSED(_relu, float(fused) <= 0 ? AW_SMALL(0.0F) : fused)
 
 #define AW_SMALL_UNARY(name, pair_name, result)   \
-  ANYWARP_BOTH AW_SMALL name(AW_SMALL argument) {    \
-    const float x = argument;                  \
-    return result;                             \
-  }                                            \
+  ANYWARP_BOTH AW_SMALL name(AW_SMALL argument) { \
+    const float x = argument;                     \
+    return result;                                \
+  }                                               \
   ANYWARP_BOTH AW_SMALL2 pair_name(AW_SMALL2 pair) { return {name(pair.x), name(pair.y)}; }
 #define AW_SMALL_FUNCTION(name) AW_SMALL_UNARY(h##name, h2##name, __builtin_##name##f(x))
 AW_SMALL_UNARY(__hneg, __hneg2, -x)
@@ -168,16 +174,20 @@ ANYWARP_BOTH AW_SMALL operator--(AW_SMALL& x, int) {
 // Comparisons. Those that end in `u` hold when an argument is not a number.
 
 ANYWARP_BOTH bool __hisnan(AW_SMALL x) { return (x.__x & 0x7fff) > AW_SMALL_FORMAT::kInfinity; }
-ANYWARP_BOTH int __hisinf(AW_SMALL x) { return (x.__x & 0x7fff) != AW_SMALL_FORMAT::kInfinity ? 0 : x.__x >> 15 ? -1 : 1; }
+ANYWARP_BOTH int __hisinf(AW_SMALL x) {
+  return (x.__x & 0x7fff) != AW_SMALL_FORMAT::kInfinity ? 0 : x.__x >> 15 ? -1 : 1;
+}
 
-#define AW_SMALL_TEST(name, result)                                                                         \
-  ANYWARP_BOTH bool __h##name(AW_SMALL a, AW_SMALL b) { return result; }                                       \
+#define AW_SMALL_TEST(name, result)                                                                                \
+  ANYWARP_BOTH bool __h##name(AW_SMALL a, AW_SMALL b) { return result; }                                           \
   ANYWARP_BOTH bool __hb##name##2(AW_SMALL2 a, AW_SMALL2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
-  ANYWARP_BOTH AW_SMALL2 __h##name##2(AW_SMALL2 a, AW_SMALL2 b) { return {float(__h##name(a.x, b.x)), float(__h##name(a.y, b.y))}; }
-#define AW_SMALL_COMPARISON(name, symbol, for_operator)                                                     \
-  AW_SMALL_TEST(name, !__hisnan(a) && !__hisnan(b) && float(a) symbol float(b))                             \
-  AW_SMALL_TEST(name##u, __hisnan(a) || __hisnan(b) || float(a) symbol float(b))                            \
-  ANYWARP_BOTH bool operator symbol(const AW_SMALL& a, const AW_SMALL& b) { return __h##for_operator(a, b); }  \
+  ANYWARP_BOTH AW_SMALL2 __h##name##2(AW_SMALL2 a, AW_SMALL2 b) {                                                  \
+    return {float(__h##name(a.x, b.x)), float(__h##name(a.y, b.y))};                                               \
+  }
+#define AW_SMALL_COMPARISON(name, symbol, for_operator)                                                       \
+  AW_SMALL_TEST(name, !__hisnan(a) && !__hisnan(b) && float(a) symbol float(b))                               \
+  AW_SMALL_TEST(name##u, __hisnan(a) || __hisnan(b) || float(a) symbol float(b))                              \
+  ANYWARP_BOTH bool operator symbol(const AW_SMALL& a, const AW_SMALL& b) { return __h##for_operator(a, b); } \
   ANYWARP_BOTH bool operator symbol(const AW_SMALL2& a, const AW_SMALL2& b) { return __hb##for_operator##2(a, b); }
 AW_SMALL_COMPARISON(eq, ==, eq)
 AW_SMALL_COMPARISON(ne, !=, neu)

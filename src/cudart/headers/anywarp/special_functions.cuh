@@ -45,7 +45,8 @@ ANYWARP_BOTH double tail_erfcinv(double y) {
   double x = __builtin_sqrt(-__builtin_log(y));
   for (int step = 0; step < 6; ++step) {
     const double scaled = scaled_erfc(x);
-    const double excess = x < 25 ? __builtin_log(__builtin_erfc(x) / y) : __builtin_log(scaled) - x * x - __builtin_log(y);
+    const double excess =
+        x < 25 ? __builtin_log(__builtin_erfc(x) / y) : __builtin_log(scaled) - x * x - __builtin_log(y);
     x += excess * scaled * (kRootPi / 2);
   }
   return x;
@@ -87,9 +88,9 @@ ANYWARP_BOTH double length(int count, const T* parts) {
 
 }  // namespace __aw
 
-#define ANYWARP_SPECIAL(name, result)                                                                \
-  ANYWARP_EXTRA double name(double x) { return result; }                                             \
-  ANYWARP_EXTRA float name##f(float x) { return static_cast<float>(name(static_cast<double>(x))); }  \
+#define ANYWARP_SPECIAL(name, result)                                                               \
+  ANYWARP_EXTRA double name(double x) { return result; }                                            \
+  ANYWARP_EXTRA float name##f(float x) { return static_cast<float>(name(static_cast<double>(x))); } \
   ANYWARP_EXTRA float name(float x) { return name##f(x); }
 ANYWARP_SPECIAL(sinpi, __aw::sine_of_turns(x, 0))
 ANYWARP_SPECIAL(cospi, __aw::sine_of_turns(x, 1))
@@ -102,18 +103,18 @@ ANYWARP_SPECIAL(normcdfinv, -__aw::inverse_erfc(2 * x) / __aw::kRootHalf)
 ANYWARP_SPECIAL(cyl_bessel_i0, __aw::bessel_i(x, 0))
 ANYWARP_SPECIAL(cyl_bessel_i1, __aw::bessel_i(x, 1))
 
-#define ANYWARP_GEOMETRY(T, f)                                                                              \
-  ANYWARP_EXTRA T rsqrt##f(T x) { return 1 / __builtin_elementwise_sqrt(x); }                               \
-  ANYWARP_EXTRA void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); }         \
-  ANYWARP_EXTRA T rhypot##f(T x, T y) { return T(1 / __builtin_hypot(x, y)); }                              \
-  ANYWARP_EXTRA T norm##f(int count, const T* parts) { return T(__aw::length(count, parts)); }              \
-  ANYWARP_EXTRA T rnorm##f(int count, const T* parts) { return T(1 / __aw::length(count, parts)); }         \
-  ANYWARP_EXTRA T norm4d##f(T x, T y, T z, T w) {                                                           \
-    const T parts[] = {x, y, z, w};                                                                         \
-    return norm##f(4, parts);                                                                               \
-  }                                                                                                         \
-  ANYWARP_EXTRA T norm3d##f(T x, T y, T z) { return norm4d##f(x, y, z, T(0)); }                             \
-  ANYWARP_EXTRA T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }                      \
+#define ANYWARP_GEOMETRY(T, f)                                                                      \
+  ANYWARP_EXTRA T rsqrt##f(T x) { return 1 / __builtin_elementwise_sqrt(x); }                       \
+  ANYWARP_EXTRA void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); } \
+  ANYWARP_EXTRA T rhypot##f(T x, T y) { return T(1 / __builtin_hypot(x, y)); }                      \
+  ANYWARP_EXTRA T norm##f(int count, const T* parts) { return T(__aw::length(count, parts)); }      \
+  ANYWARP_EXTRA T rnorm##f(int count, const T* parts) { return T(1 / __aw::length(count, parts)); } \
+  ANYWARP_EXTRA T norm4d##f(T x, T y, T z, T w) {                                                   \
+    const T parts[] = {x, y, z, w};                                                                 \
+    return norm##f(4, parts);                                                                       \
+  }                                                                                                 \
+  ANYWARP_EXTRA T norm3d##f(T x, T y, T z) { return norm4d##f(x, y, z, T(0)); }                     \
+  ANYWARP_EXTRA T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }              \
   ANYWARP_EXTRA T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }
 ANYWARP_GEOMETRY(double, )
 ANYWARP_GEOMETRY(float, f)

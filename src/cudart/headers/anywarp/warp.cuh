@@ -18,7 +18,9 @@ ANYWARP_DEVICE void __syncwarp(unsigned members = ~0U) { __aw_ballot(members, 0)
 ANYWARP_DEVICE unsigned __ballot_sync(unsigned members, int vote) { return __aw_ballot(members, vote); }
 ANYWARP_DEVICE int __any_sync(unsigned members, int vote) { return __aw_ballot(members, vote) != 0; }
 ANYWARP_DEVICE int __all_sync(unsigned members, int vote) { return __aw_ballot(members, !vote) == 0; }
-ANYWARP_DEVICE int __uni_sync(unsigned members, int vote) { return __all_sync(members, vote) | __all_sync(members, !vote); }
+ANYWARP_DEVICE int __uni_sync(unsigned members, int vote) {
+  return __all_sync(members, vote) | __all_sync(members, !vote);
+}
 
 namespace __aw {
 
@@ -65,18 +67,18 @@ ANYWARP_DEVICE unsigned match(unsigned members, Bits bits) {
 
 }  // namespace __aw
 
-#define ANYWARP_SHUFFLES(T)                                                                          \
-  ANYWARP_DEVICE T __shfl_sync(unsigned members, T value, int lane, int width = 32) {                \
-    return __aw::shuffle(members, value, __aw::lane_at(lane, width));                                \
-  }                                                                                                  \
-  ANYWARP_DEVICE T __shfl_up_sync(unsigned members, T value, unsigned delta, int width = 32) {       \
-    return __aw::shuffle(members, value, __aw::lane_below(delta, width));                            \
-  }                                                                                                  \
-  ANYWARP_DEVICE T __shfl_down_sync(unsigned members, T value, unsigned delta, int width = 32) {     \
-    return __aw::shuffle(members, value, __aw::lane_above(delta, width));                            \
-  }                                                                                                  \
-  ANYWARP_DEVICE T __shfl_xor_sync(unsigned members, T value, int flipped, int width = 32) {         \
-    return __aw::shuffle(members, value, __aw::lane_across(flipped, width));                         \
+#define ANYWARP_SHUFFLES(T)                                                                      \
+  ANYWARP_DEVICE T __shfl_sync(unsigned members, T value, int lane, int width = 32) {            \
+    return __aw::shuffle(members, value, __aw::lane_at(lane, width));                            \
+  }                                                                                              \
+  ANYWARP_DEVICE T __shfl_up_sync(unsigned members, T value, unsigned delta, int width = 32) {   \
+    return __aw::shuffle(members, value, __aw::lane_below(delta, width));                        \
+  }                                                                                              \
+  ANYWARP_DEVICE T __shfl_down_sync(unsigned members, T value, unsigned delta, int width = 32) { \
+    return __aw::shuffle(members, value, __aw::lane_above(delta, width));                        \
+  }                                                                                              \
+  ANYWARP_DEVICE T __shfl_xor_sync(unsigned members, T value, int flipped, int width = 32) {     \
+    return __aw::shuffle(members, value, __aw::lane_across(flipped, width));                     \
   }
 
 #define ANYWARP_WARP_OPERATIONS(T, Bits)                                               \
@@ -99,8 +101,8 @@ ANYWARP_WARP_OPERATIONS(long long, unsigned long)
 ANYWARP_WARP_OPERATIONS(unsigned long long, unsigned long)
 ANYWARP_WARP_OPERATIONS(double, unsigned long)
 
-#define ANYWARP_WARP_REDUCTION(name, T, combined)                          \
-  ANYWARP_DEVICE T __reduce_##name##_sync(unsigned members, T value) {     \
+#define ANYWARP_WARP_REDUCTION(name, T, combined)                              \
+  ANYWARP_DEVICE T __reduce_##name##_sync(unsigned members, T value) {         \
     return __aw::fold(members, value, [](T a, T b) -> T { return combined; }); \
   }
 

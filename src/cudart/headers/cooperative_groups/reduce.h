@@ -6,7 +6,8 @@ namespace cooperative_groups {
 
 template <unsigned Size, typename Parent, typename T, typename Combine>
 ANYWARP_DEVICE T reduce(const thread_block_tile<Size, Parent>& tile, T value, Combine combine) {
-  for (unsigned distance = Size / 2; distance > 0; distance /= 2) value = combine(value, tile.shfl_xor(value, distance));
+  for (unsigned distance = Size / 2; distance > 0; distance /= 2)
+    value = combine(value, tile.shfl_xor(value, distance));
   return value;
 }
 
