@@ -72,7 +72,10 @@ def test_a_rebuilt_library_is_linked_again(folder):
 def test_damaged_entries_are_rebuilt(folder, run, damage):
     first = run()
     for entry in (folder.path / "cache").iterdir():
-        entry.write_bytes(damage(entry.read_bytes()))
+        data, mode = entry.read_bytes(), entry.stat().st_mode
+        entry.unlink()  # A program that has only just ended may still be busy.
+        entry.write_bytes(damage(data))
+        entry.chmod(mode)
     assert run() == first
 
 

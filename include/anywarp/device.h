@@ -82,7 +82,7 @@ class Argument {
   template <typename T>
     requires std::is_trivially_copyable_v<T>
   Argument(const T& value) : value_(std::vector<std::byte>(sizeof(T))) {
-    std::memcpy(std::get<1>(value_).data(), &value, sizeof(T));
+    std::memcpy(std::get<1>(value_).data(), static_cast<const void*>(&value), sizeof(T));
   }
 
   [[nodiscard]] const Memory* memory() const { return std::get_if<Memory>(&value_); }

@@ -98,7 +98,7 @@ std::optional<Path> Cache::store(const std::string& key, std::string_view payloa
   const std::string files = dependencies.serialize(root);
   Trailer trailer{{payload.size(), notes.size(), files.size()}, {}};
   checksum(key, payload, notes, files).copy(trailer.checksum.data(), trailer.checksum.size());
-  const Path path = folder_ / (key + std::string(kExtension));
+  Path path = folder_ / (key + std::string(kExtension));
   try {
     fs::create_directories(folder_);
     // Writers take turns, so they share one name for the unfinished file, and a killed one leaves no litter.

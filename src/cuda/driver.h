@@ -90,13 +90,16 @@ void check(Status status, std::string_view operation);
 /// Makes a context the calling thread's for a scope, and then gives back the one that other libraries had set.
 class CurrentContext {
  public:
-  explicit CurrentContext(ContextHandle context) { driver().push_context(context); }
+  explicit CurrentContext(ContextHandle context) : driver_(driver()) { driver_.push_context(context); }
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {
     ContextHandle popped = nullptr;
-    driver().pop_context(&popped);
+    driver_.pop_context(&popped);
   }
+
+ private:
+  const Driver& driver_;
 };
 
 /// "13.0" for 13000.

@@ -50,8 +50,8 @@ std::string shell_safe(const std::string& word, bool bare = false) {
   return word;
 }
 
-/// A value for one of nvcc's flags that take lists.
-std::string item(const std::string& value) { return replace_all(shell_safe(value), ",", "\\,"); }
+/// A value for one of nvcc's flags that take lists. Only quotes keep a comma in a path whole.
+std::string item(const std::string& value) { return '"' + shell_safe(value) + '"'; }
 
 std::string macro(const std::string& flag) {
   shell_safe(replace_all(flag, "\"", ""));  // nvcc escapes these itself.
@@ -98,7 +98,7 @@ class NvccToolchain final : public Toolchain {
     if (!flags.fuse_multiply_add) words.emplace_back("--fmad=false");
     if (flags.per_thread_stream) words.emplace_back("--default-stream=per-thread");
     if (!flags.source_root.empty()) {
-      words.push_back(fmt::format("-Xcompiler=\"-fmacro-prefix-map={}/=\"", item(flags.source_root)));
+      words.push_back("-Xcompiler=" + item("-fmacro-prefix-map=" + flags.source_root.string() + "/="));
     }
     const auto [status, output] = platform::run_captured(words);
     const bool crosses_files = output.find("Unresolved extern function") != std::string::npos ||
@@ -128,7 +128,7 @@ class NvccToolchain final : public Toolchain {
     for (const char* name : {"lib64", "lib"}) {
       const Path folder = nvcc_.path.parent_path().parent_path() / name;
       if (!is_file(folder / "libcudart_static.a")) continue;
-      words.insert(words.end(), {"-L" + item(folder), fmt::format("-Xlinker=\"-rpath={}\"", item(folder))});
+      words.insert(words.end(), {"-L" + item(folder), "-Xlinker=" + item("-rpath=" + folder.string())});
     }
     for (const std::string& library : options.link.libraries) words.push_back("-l" + shell_safe(library, true));
     for (const std::string& flag : options.link.linker_flags)

@@ -35,7 +35,7 @@ cudaError_t launch(const void* function, const Configuration& asked, void** argu
     const auto refuse = [&](cudaError_t code, const std::string& reason) {
       throw Failure(code, fmt::format("{} did not start: {}", describe_launch(kernel.name(), shape), reason));
     };
-    if (const int limit = registered.max_dynamic_shared; shape.shared_bytes > static_cast<size_t>(limit)) {
+    if (const int limit = registered.max_dynamic_shared; std::cmp_greater(shape.shared_bytes, limit)) {
       refuse(
           cudaErrorInvalidValue,
           fmt::format(
@@ -122,8 +122,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
     const RegisteredKernel& registered = find_kernel(kernel);
     const cpu::KernelSummary& summary = registered.kernel.summary;
     require(block_size > 0, cudaErrorInvalidValue, "the block size is {}", block_size);
-    const bool fits = static_cast<unsigned>(block_size) <= summary.max_threads &&
-                      shared_bytes <= static_cast<size_t>(registered.max_dynamic_shared);
+    const bool fits = std::cmp_less_equal(block_size, summary.max_threads) &&
+                      std::cmp_less_equal(shared_bytes, registered.max_dynamic_shared);
     out(blocks) = fits ? static_cast<int>(cpu::resident_blocks(block_size, summary.shared_bytes + shared_bytes)) : 0;
   });
 }

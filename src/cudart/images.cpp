@@ -66,8 +66,7 @@ RegisteredKernel& find_kernel(const void* host_function) {
     require(summary != nullptr, cudaErrorInvalidDeviceFunction, "{} exists only where __CUDA_ARCH__ is not defined",
             symbol.name);
     const auto dynamic = static_cast<int>(cpu::kStaticSharedLimit - summary->shared_bytes);
-    symbol.kernel.reset(
-        new RegisteredKernel{{module, *summary}, dynamic});  // NOLINT(modernize-make-unique): an aggregate
+    symbol.kernel = std::make_unique<RegisteredKernel>(cpu::CpuKernel(module, *summary), dynamic);
   }
   return *symbol.kernel;
 }

@@ -26,7 +26,7 @@ TEST(Mending, EscapesRegistersOnlyInAsmWithOperands) {
 
 TEST(Mending, LeavesAllElse) {
   for (const char* kept :
-       {"operator<< <T>(a); v<v<v<int> > > x;", "// k << <1>> >\n", "\"<< <\" '\"' R\"x(\" << <)x\"", "1'000 << 2"}) {
+       {"operator<< <T>(a); v<v<v<int> > > x;", "// k << <1>> >\n", R"y("<< <" '"' R"x(" << <)x")y", "1'000 << 2"}) {
     EXPECT_EQ(mend_nvcc_spellings(kept), kept);
   }
 }

@@ -20,6 +20,7 @@ SetVector<const Constant*> reachable_from(ArrayRef<const Function*> roots) {
       if (isa<Constant>(operand) && !isa<ConstantData>(operand)) found.insert(cast<Constant>(operand));
     }
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the set grows
   for (std::size_t next = 0; next < found.size(); ++next) {
     const Constant* constant = found[next];
     add_operands(*constant);

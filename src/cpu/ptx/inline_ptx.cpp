@@ -64,6 +64,7 @@ class AsmTranslator {
     Value* all = types.size() > 1 ? PoisonValue::get(site_.getType()) : nullptr;
     for (unsigned i = 0; i < types.size(); ++i) {
       Value* one = ir_.CreateBitOrPointerCast(ir_.CreateLoad(operands_[i]->getAllocatedType(), operands_[i]), types[i]);
+      // NOLINTNEXTLINE(readability-suspicious-call-argument)
       all = types.size() > 1 ? ir_.CreateInsertValue(all, one, i) : one;
     }
     return all;

@@ -29,7 +29,7 @@ PtxType PtxInstruction::take_type() {
     PtxType type{modifier->front(), 0};
     const bool sized = !StringRef(*modifier).drop_front().getAsInteger(10, type.bits) &&
                        StringRef("busf").contains(type.kind) && isPowerOf2_32(type.bits) &&
-                       type.bits >= (type.is_float() ? 32 : 8) && type.bits <= 64;
+                       type.bits >= (type.is_float() ? 32U : 8U) && type.bits <= 64;
     if (!sized && *modifier != "pred") continue;
     modifiers_.erase(modifier);
     return sized ? type : kPtxPredicate;

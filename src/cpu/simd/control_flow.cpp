@@ -224,7 +224,7 @@ class RegionEmitter {
     return touches_memory && size <= kLargestCopiedNode;
   }
 
-  Value* no_lanes() { return Constant::getNullValue(warp_.mask->getType()); }
+  [[nodiscard]] Value* no_lanes() const { return Constant::getNullValue(warp_.mask->getType()); }
 
   WarpBuilder& warp_;
   const LaneShapes& shapes_;

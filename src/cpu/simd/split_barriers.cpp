@@ -72,7 +72,8 @@ class Splitter {
     for (AllocaInst* variable : all_of_kind<AllocaInst>(warp_)) {
       if (variable->hasMetadata(kLocalArrayMark)) {
         replace_and_erase(*variable,
-                          reserve(*variable->getAllocationSize(warp_.getDataLayout()), variable->getAlign()));
+                          reserve(variable->getAllocationSize(warp_.getDataLayout()).value_or(TypeSize::getZero()),
+                                  variable->getAlign()));
       } else {
         variable->moveBefore(entry->begin());
       }

@@ -71,10 +71,13 @@ cudaError_t after_launch(cudaError_t code, const void* kernel, dim3 grid, dim3 b
 
 void settle() {
   const cudaError_t last = __real_cudaPeekAtLastError();
-  if (launched.exchange(false)) note("a kernel", cudaDeviceSynchronize());
+  const cudaError_t waited = launched.exchange(false) ? cudaDeviceSynchronize() : cudaSuccess;
+  note("a kernel", waited);
   if (last != last_seen) note(anywarp::is_fault_code(last) ? "a kernel" : "a CUDA call", last);
   unseen().report();
   last_seen = last;
+  // A fault outlives cudaDeviceReset, and has been told now.
+  for (const cudaError_t code : {last, waited}) unseen().mark_seen(code, anywarp::is_fault_code(code));
 }
 
 struct AtExit {

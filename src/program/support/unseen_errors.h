@@ -25,6 +25,7 @@ class UnseenErrors {
   /// The first message for a code is kept, as later failures mostly follow from it.
   void add(int code, const std::string& message) {
     const std::scoped_lock lock(mutex_);
+    // NOLINTNEXTLINE(readability-container-contains): C++17
     if (known_faults_.count(code) == 0) messages_.emplace(code, message);
   }
 

@@ -4,11 +4,13 @@
 #include "primitives.cuh"
 
 // Functions that are only declared: src/cpu/lower/maths_library.cpp says what computes each.
-#define ANYWARP_UNARY_MATHS(X)                                                                                         \
-  X(sqrt)                                                                                                              \
-  X(cbrt) X(fabs) X(floor) X(ceil) X(trunc) X(round) X(rint) X(nearbyint) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
-      X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(exp) X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10)      \
-          X(log1p) X(logb) X(erf) X(erfc) X(lgamma) X(tgamma) X(j0) X(j1) X(y0) X(y1)
+// clang-format off
+#define ANYWARP_UNARY_MATHS(X) \
+  X(sqrt) X(cbrt) X(fabs) X(floor) X(ceil) X(trunc) X(round) X(rint) X(nearbyint) X(sin) X(cos) \
+  X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(exp) \
+  X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(erf) X(erfc) X(lgamma) \
+  X(tgamma) X(j0) X(j1) X(y0) X(y1)
+// clang-format on
 #define ANYWARP_BINARY_MATHS(X) \
   X(pow) X(atan2) X(hypot) X(fmod) X(remainder) X(fmin) X(fmax) X(fdim) X(copysign) X(nextafter)
 
