@@ -123,7 +123,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
     const cpu::KernelSummary& summary = registered.kernel.summary;
     require(block_size > 0, cudaErrorInvalidValue, "the block size is {}", block_size);
     const bool fits = std::cmp_less_equal(block_size, summary.max_threads) &&
-                      std::cmp_less_equal(shared_bytes, registered.max_dynamic_shared);
+                      std::cmp_less_equal(shared_bytes, registered.max_dynamic_shared.load());
     out(blocks) = fits ? static_cast<int>(cpu::resident_blocks(block_size, summary.shared_bytes + shared_bytes)) : 0;
   });
 }

@@ -197,7 +197,7 @@ Input classify(const Path& path, std::optional<Language> forced) {
     return {path, Language::object};
   }
   if (forced) return {path, *forced};
-  if (ending == ".cu") return {path, Language::cuda};
+  if (ending == ".cu" || ending == ".CU") return {path, Language::cuda};
   if (ending == ".c") return {path, Language::c};
   if (ending == ".cpp" || ending == ".cc" || ending == ".cxx") return {path, Language::cxx};
   fail(ErrorKind::invalid_argument, "{}: an input must end in .cu, .cpp, .cc, .cxx, .c, .o, .a or .so, or have `-x cu`",
