@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 option(ANYWARP_CPU "Build the CPU back end, which needs LLVM 22" ON)
+option(ANYWARP_PYTHON "Build the Python bindings, which need nanobind" ON)
 option(ANYWARP_TESTS "Build the C++ tests" OFF)
 option(ANYWARP_BENCHMARKS "Build the benchmarks, which need OpenCL" OFF)
 option(ANYWARP_WARNINGS_AS_ERRORS "Fail on a compiler's warning" OFF)
@@ -41,7 +42,7 @@ function(anywarp_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-anywarp_sources(core_sources base base/platform device cuda program)
+anywarp_sources(core_sources base base/platform device cuda program array array/engine array/nvidia module)
 add_library(anywarp SHARED ${core_sources})
 target_include_directories(anywarp PUBLIC include src)
 target_include_directories(anywarp SYSTEM PRIVATE "${ANYWARP_XXHASH_INCLUDE}")
@@ -49,6 +50,8 @@ target_link_libraries(anywarp PUBLIC fmt::fmt Threads::Threads PRIVATE nlohmann_
 set_property(SOURCE src/base/installation.cpp PROPERTY COMPILE_DEFINITIONS "ANYWARP_VERSION=\"${PROJECT_VERSION}\"")
 anywarp_stage("${PROJECT_SOURCE_DIR}/include" include MATCH *.h)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/program/support" share/support MATCH *.h *.cpp)
+anywarp_stage("${PROJECT_SOURCE_DIR}/src/module/headers" share/modules MATCH *)
+anywarp_stage("${PROJECT_SOURCE_DIR}/src/array/kernels" share/modules/anywarp/array MATCH *.cuh)
 
 add_executable(anywarp_command src/cli/main.cpp src/cli/run.cpp src/cli/devices.cpp src/cli/doctor.cpp src/cli/console.cpp)
 add_executable(anywarp-nvcc src/cli/nvcc_main.cpp src/cli/console.cpp)
@@ -88,6 +91,10 @@ if(ANYWARP_CPU)
   if(NOT EXISTS "${ANYWARP_LLVM_ROOT}/lib/clang/22/include/omp.h")
     configure_file("${ANYWARP_LLVM_ROOT}/include/omp.h" "${ANYWARP_STAGE}/share/clang/include/omp.h" COPYONLY)
   endif()
+endif()
+
+if(ANYWARP_PYTHON)
+  add_subdirectory(python/bindings)
 endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${ANYWARP_STAGE}/tests")

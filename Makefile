@@ -40,7 +40,7 @@ clean:
 	rm -rf build build-wheel .venv
 
 define build
-	cmake -S . -B build -G Ninja $(1) --log-level=WARNING >/dev/null && cmake --build build && \
+	cmake -S . -B build -G Ninja -DPython_EXECUTABLE=$(BIN)/python $(1) --log-level=WARNING >/dev/null && cmake --build build && \
 	cmake --install build --prefix "$$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/anywarp" >/dev/null
 endef
 

@@ -19,7 +19,7 @@ declare -A debian=(
   [lint]="clang-format-22 clang-tidy-22"
   [opencl]="ocl-icd-opencl-dev"
   [bench]="pocl-opencl-icd ocl-icd-opencl-dev"
-  [python]="python3-venv"
+  [python]="python3-venv python3-dev"
 )
 declare -A conda=(
   [core]="gxx_linux-64 fmt nlohmann_json xxhash ccache"
@@ -81,7 +81,8 @@ install_from_conda() {
 make_venv() {
   local python
   for python in "${PYTHON:-python3}" python3.{14,13,12,11} "$prefix/bin/python3"; do
-    "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
+    "$python" -c 'import ensurepip, os, sys, sysconfig
+sys.exit(sys.version_info < (3, 11) or not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null || continue
     say "making $1 with $("$python" --version)"
     "$python" -m venv "$1" && "$1/bin/python" -m pip install -q 'pip>=25.1' && return
     rm -f "$1/pyvenv.cfg" # So that the next run starts again.

@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+import textwrap
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
+import anywarp
 from anywarp._commands import program
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -78,3 +81,34 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+@pytest.fixture
+def current(device):
+    """Makes each device the current one in turn."""
+    with anywarp.Device(device) as entered:
+        yield entered
+
+
+def same(found, expected, rtol=0.0, atol=0.0):
+    """Asserts that an array has NumPy's shape, type and values."""
+    expected = np.asarray(expected)
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    if rtol or atol:
+        np.testing.assert_allclose(found.get(), expected, rtol=rtol, atol=atol)
+    else:
+        np.testing.assert_array_equal(found.get(), expected)
+
+
+def sample(shape, dtype=np.float64, seed=0):
+    """Small values of both signs, and whole ones for integers."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(0, 4, shape) + (1j * rng.normal(0, 4, shape) if np.dtype(dtype).kind == "c" else 0)
+    return np.asarray(values > 0 if np.dtype(dtype).kind == "b" else abs(values) if np.dtype(dtype).kind == "u" else values).astype(dtype)
+
+
+def python(source, device, **options):
+    """Runs a script in a process of its own."""
+    environment = {**os.environ, "ANYWARP_DEVICE": device}
+    words = [sys.executable, "-c", "import anywarp as aw, numpy as np\n" + textwrap.dedent(source)]
+    return subprocess.run(words, capture_output=True, text=True, check=False, timeout=300, env=environment, **options)

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +26,9 @@ struct Dim3 {
   friend auto operator<=>(const Dim3&, const Dim3&) = default;
 };
 
+/// Whose libraries can work on a device's memory.
+enum class Platform : std::uint8_t { host, cuda };
+
 /// What a device is and what it can do.
 struct DeviceInfo {
   std::string id;  ///< What `open_device` takes: "cpu", "cuda:0".
@@ -37,6 +42,10 @@ struct DeviceInfo {
   std::size_t shared_bytes_per_block = 0;      ///< What a CUDA program gets without asking for more.
   std::size_t max_shared_bytes_per_block = 0;  ///< The limit of `Stream::launch`.
   std::size_t constant_bytes = 0;
+  Platform platform = Platform::host;
+  int ordinal = 0;  ///< Among that platform's devices.
+  /// Threads are vector lanes: neighbouring addresses are cheap only if the compiler can see that they are.
+  bool threads_are_lanes = false;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -96,6 +105,13 @@ struct LaunchShape {
   Dim3 grid, block;
   std::size_t shared_bytes = 0;  ///< For `extern __shared__` arrays.
   bool cooperative = false;      ///< All blocks are resident at once, so that they can synchronise.
+  bool trusted = false;  ///< The kernel ends and does not fault, so it runs even after a fault or an interruption.
+};
+
+struct KernelResources {
+  int registers = 0;            ///< Of a thread; zero on a device that has no such limit.
+  std::size_t local_bytes = 0;  ///< Of a thread.
+  std::uint32_t max_threads_per_block = 0;
 };
 
 /// A compiled `__global__` function. It keeps its module alive.
@@ -105,6 +121,7 @@ class Kernel {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::vector<std::size_t> parameter_sizes() const = 0;
   [[nodiscard]] virtual std::size_t static_shared_bytes() const = 0;
+  [[nodiscard]] virtual KernelResources resources() const = 0;
 };
 
 class Module {
@@ -112,7 +129,11 @@ class Module {
   virtual ~Module() = default;
   /// A kernel by its name in the source, or by one of `CompileOptions::names`.
   [[nodiscard]] virtual std::shared_ptr<Kernel> kernel(std::string_view name) = 0;
-  /// The storage of a `__device__` or `__constant__` variable at global scope.
+  /// The linker's names of all kernels, which `kernel` takes too.
+  [[nodiscard]] virtual std::vector<std::string> symbols() const = 0;
+  /// The same for variables.
+  [[nodiscard]] virtual std::vector<std::string> variable_symbols() const = 0;
+  /// The storage of a `__device__` or `__constant__` variable, by its symbol: at global scope, that is its name.
   [[nodiscard]] virtual Memory variable(std::string_view name) = 0;
 };
 
@@ -121,6 +142,11 @@ struct CompileOptions {
   std::vector<std::string> names;       ///< Templates to instantiate: "reduce<float, 256>".
   std::vector<std::string> defines;     ///< "NAME" or "NAME=VALUE".
   std::vector<std::string> include_folders;
+  std::map<std::string, std::string> headers;  ///< Texts, by the names that they are included by.
+  std::string standard = "c++17";
+  bool fuse_multiply_add = true;
+  bool hide_warnings = false;
+  std::vector<std::string> gpu_flags;  ///< Those of NVRTC's that only tune a GPU's code.
 };
 
 /// A point in a stream's work.
@@ -147,7 +173,12 @@ class Stream {
   void fill(const Memory& to, std::uint8_t value, std::size_t bytes);
   /// Checks the shape against the device's limits, and the arguments' number and sizes against the kernel.
   void launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape, const std::vector<Argument>& arguments);
+  /// For callers that know the signature: `arguments` point to each parameter's bytes. Only the shape is checked, and
+  /// the caller keeps the memory alive.
+  void launch_unchecked(const Kernel& kernel, const LaunchShape& shape, void** arguments);
 
+  /// The platform's own handle, for other libraries; zero if it has none.
+  [[nodiscard]] virtual std::uintptr_t handle() const = 0;
   [[nodiscard]] virtual std::shared_ptr<Event> record() = 0;
   /// Holds back later work in this stream until `event` is done.
   virtual void wait(const std::shared_ptr<Event>& event) = 0;
@@ -160,8 +191,7 @@ class Stream {
   virtual void do_download(std::span<std::byte> to, const Memory& from) = 0;
   virtual void do_copy(const Memory& to, const Memory& from, std::size_t bytes) = 0;
   virtual void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) = 0;
-  virtual void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
-                         const std::vector<Argument>& arguments) = 0;
+  virtual void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments, std::vector<Memory> held) = 0;
 };
 
 class Device {
@@ -173,9 +203,15 @@ class Device {
     return {do_allocate(bytes, kind)};
   }
   /// Compiles CUDA C++ device code, or takes it from the disk cache.
-  [[nodiscard]] std::shared_ptr<Module> compile(std::string_view source, const CompileOptions& options = {}) {
-    return do_compile(source, options);
-  }
+  [[nodiscard]] std::shared_ptr<Module> compile(std::string_view source, const CompileOptions& options = {});
+  /// Memory of this device that another library allocated, and `owner` keeps alive.
+  [[nodiscard]] virtual Memory adopt(std::uintptr_t address, std::size_t bytes, std::shared_ptr<void> owner) = 0;
+  /// The address by which the platform's libraries know `memory`. For the CPU device it is a host pointer.
+  [[nodiscard]] virtual std::uintptr_t platform_address(const Memory& memory) const = 0;
+  /// Runs `call`, which uses the platform's libraries, with this as their current device.
+  virtual void while_current(const std::function<void()>& call) = 0;
+  /// A stream that another library made, by its handle. Zero is the platform's default stream.
+  [[nodiscard]] virtual std::shared_ptr<Stream> adopt_stream(std::uintptr_t handle) = 0;
   [[nodiscard]] virtual std::shared_ptr<Stream> create_stream() = 0;
   /// Waits for every stream.
   virtual void synchronize() = 0;
@@ -191,5 +227,9 @@ Device& open_device(std::string_view name = {});
 
 /// Every usable device, GPUs first.
 std::vector<Device*> devices();
+
+/// A thread that waits for the CPU device calls `check` every 50 ms. If that throws, the kernels launched so far are
+/// stopped, but for trusted ones, and the wait passes the exception on.
+void set_interruption_check(void (*check)());
 
 }  // namespace anywarp

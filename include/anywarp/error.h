@@ -8,6 +8,11 @@ namespace anywarp {
 
 enum class ErrorKind : std::uint8_t {
   invalid_argument,  ///< The caller's mistake; nothing was changed.
+  wrong_type,        ///< These four are the caller's mistakes too.
+  bad_index,
+  bad_axis,
+  overflow,
+  linear_algebra,  ///< A matrix is singular, or the like.
   compile,           ///< The message holds the compiler's diagnostics.
   out_of_memory,
   launch_limit,     ///< A launch beyond what the device allows; it did not start.
@@ -15,6 +20,7 @@ enum class ErrorKind : std::uint8_t {
   assertion,
   trap,
   stack_overflow,
+  device_lost,  ///< An earlier fault has made a GPU unusable for the rest of the process.
   unavailable,  ///< A device, library or tool is missing or unusable.
   unsupported,
   system,    ///< The operating system or a driver refused.

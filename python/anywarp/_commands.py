@@ -5,14 +5,18 @@ import signal
 import sys
 
 
-def program(name: str) -> str:
-    """Return the path of one of the native programs."""
+def native_folder() -> str:
+    """Return the folder of what was compiled."""
     # In an editable install this file stays among the sources, and what was built is on the search path.
     for folder in (os.path.dirname(__file__), *(os.path.join(entry, "anywarp") for entry in sys.path)):
-        path = os.path.join(folder, "bin", name)
-        if os.path.exists(path):
-            return path
-    raise FileNotFoundError(f"this copy of anywarp has no program {name}; run `make`, or install it with pip")
+        if os.path.exists(os.path.join(folder, "bin", "anywarp")):
+            return folder
+    raise ImportError("this copy of anywarp has not been built; run `make`, or install it with pip")
+
+
+def program(name: str) -> str:
+    """Return the path of one of the native programs."""
+    return os.path.join(native_folder(), "bin", name)
 
 
 def _become(name: str) -> None:

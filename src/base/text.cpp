@@ -1,7 +1,7 @@
 #include "base/text.h"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -93,13 +93,17 @@ std::string format_bytes(std::size_t bytes) {
   return fmt::format("{:.4g} {}", value, units.at(unit));
 }
 
-std::string source_name(const std::string& symbol) {
+std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   const std::string mangled = symbol.substr(0, std::min(symbol.find("__intern__"), symbol.find("__static__")));
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
   if (!demangled) return symbol;
-  std::string name = replace_all(demangled.get(), "(anonymous namespace)::", "");
+  return replace_all(demangled.get(), "(anonymous namespace)::", "");
+}
+
+std::string source_name(const std::string& symbol) {
+  std::string name = demangle(symbol);
   if (name.ends_with(')')) name.resize(std::min(rfind_outside_brackets(name, '('), name.size()));
   return name.substr(rfind_outside_brackets(name, ' ') + 1);
 }

@@ -19,6 +19,9 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
 /// "48 KiB", "1.5 GiB".
 std::string format_bytes(std::size_t bytes);
 
+/// A linker symbol as C++ would declare it: "void ns::reduce<float, 256>(float*)".
+std::string demangle(const std::string& symbol);
+
 /// The name in the source of a linker symbol, without return type or parameters: "ns::reduce<float, 256>".
 std::string source_name(const std::string& symbol);
 

@@ -44,9 +44,19 @@ class CpuModule final : public Module {
         instantiated_(std::move(source.instantiated)) {}
 
   std::shared_ptr<Kernel> kernel(std::string_view name) override {
-    std::vector<std::string> symbols;
-    for (const KernelSummary& kernel : loaded_->summary().kernels) symbols.push_back(kernel.symbol);
-    return std::make_shared<CpuKernel>(loaded_, *loaded_->kernel(find_kernel_symbol(name, symbols, instantiated_)));
+    return std::make_shared<CpuKernel>(loaded_, *loaded_->kernel(find_kernel_symbol(name, symbols(), instantiated_)));
+  }
+
+  [[nodiscard]] std::vector<std::string> symbols() const override {
+    std::vector<std::string> all;
+    for (const KernelSummary& kernel : loaded_->summary().kernels) all.push_back(kernel.symbol);
+    return all;
+  }
+
+  [[nodiscard]] std::vector<std::string> variable_symbols() const override {
+    std::vector<std::string> all;
+    for (const VariableSummary& variable : loaded_->summary().variables) all.push_back(variable.symbol);
+    return all;
   }
 
   Memory variable(std::string_view name) override {
@@ -79,6 +89,7 @@ struct CpuEvent final : Event {
 
 class CpuStream final : public Stream {
  public:
+  [[nodiscard]] std::uintptr_t handle() const override { return 0; }
   std::shared_ptr<Event> record() override { return std::make_shared<CpuEvent>(queue_->stamp()); }
   void wait(const std::shared_ptr<Event>& event) override {
     queue_->wait_for(own<CpuEvent>(event.get(), "event").stamp.mark);
@@ -108,17 +119,10 @@ class CpuStream final : public Stream {
     queue_->submit([target = view(to), value, bytes, held = to] { fill_in_parallel(target, value, bytes); });
   }
 
-  void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
-                 const std::vector<Argument>& arguments) override {
-    std::vector<std::vector<std::byte>> values;
-    std::vector<void*> pointers;
-    std::vector<Memory> held;
-    for (const Argument& argument : arguments) {
-      if (argument.memory() && argument.memory()->buffer) view(held.emplace_back(*argument.memory()));
-      pointers.push_back(values.emplace_back(argument.bytes()).data());
-    }
-    queue_->submit(
-        [launch = prepare_launch(own<CpuKernel>(kernel.get(), "kernel"), shape, pointers.data()), held] { launch(); });
+  void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments, std::vector<Memory> held) override {
+    for (const Memory& memory : held) view(memory);
+    Task task = prepare_launch(own<const CpuKernel>(&kernel, "kernel"), shape, arguments);
+    queue_->submit(held.empty() ? std::move(task) : [task = std::move(task), held = std::move(held)] { task(); });
   }
 
   std::shared_ptr<Queue> queue_ = Machine::instance().make_queue();
@@ -129,6 +133,22 @@ class CpuDevice final : public Device {
   [[nodiscard]] const DeviceInfo& info() const override { return Machine::instance().info; }
   std::size_t free_bytes() override { return Machine::instance().heap.free_bytes(); }
   std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(); }
+  void while_current(const std::function<void()>& call) override { call(); }
+
+  Memory adopt(std::uintptr_t address, std::size_t bytes, std::shared_ptr<void> owner) override {
+    if (!owner) owner = std::make_shared<bool>();
+    return {std::make_shared<CpuBuffer>(address | platform::kDeviceTag, bytes, MemoryKind::device, std::move(owner))};
+  }
+
+  [[nodiscard]] std::uintptr_t platform_address(const Memory& memory) const override {
+    return reinterpret_cast<std::uintptr_t>(view(memory));
+  }
+
+  std::shared_ptr<Stream> adopt_stream(std::uintptr_t handle) override {
+    if (handle != 0) fail(ErrorKind::invalid_argument, "the CPU device cannot use another library's stream");
+    static const auto& standard = *new std::shared_ptr<Stream>(create_stream());
+    return standard;
+  }
 
   void synchronize() override {
     for (const Queue::Mark& mark : Machine::instance().unfinished()) mark.wait();

@@ -1,8 +1,11 @@
 #include "cuda/driver.h"
 
+#include <atomic>
+
 #include "base/fail.h"
 #include "base/platform/nvidia.h"
 #include "base/platform/shared_library.h"
+#include "program/support/unseen_errors.h"
 
 namespace anywarp::cuda {
 namespace {
@@ -21,6 +24,8 @@ void bind_all(const platform::SharedLibrary& library, Driver& api) {
   library.bind(api.device_memory, "cuDeviceTotalMem_v2");
   library.bind(api.device_attribute, "cuDeviceGetAttribute");
   library.bind(api.retain_context, "cuDevicePrimaryCtxRetain");
+  library.bind(api.current_context, "cuCtxGetCurrent");
+  library.bind(api.set_context, "cuCtxSetCurrent");
   library.bind(api.push_context, "cuCtxPushCurrent_v2");
   library.bind(api.pop_context, "cuCtxPopCurrent_v2");
   library.bind(api.synchronize_context, "cuCtxSynchronize");
@@ -30,6 +35,7 @@ void bind_all(const platform::SharedLibrary& library, Driver& api) {
   library.bind(api.allocate_pinned, "cuMemHostAlloc");
   library.bind(api.release, "cuMemFree_v2");
   library.bind(api.release_pinned, "cuMemFreeHost");
+  library.bind(api.pointer_attribute, "cuPointerGetAttribute");
   library.bind(api.copy, "cuMemcpyAsync");
   library.bind(api.fill, "cuMemsetD8Async");
   library.bind(api.load_module, "cuModuleLoadData");
@@ -111,7 +117,22 @@ const Driver& driver() {
 }
 
 void check(Status status, std::string_view operation) {
-  if (status != kSuccess) fail(kind_of(status), "{}: {}", operation, describe(driver(), status));
+  if (status == kSuccess) return;
+  const std::string problem = fmt::format("{}: {}", operation, describe(driver(), status));
+  if (!is_fault_code(status)) throw Error(kind_of(status), problem);
+  static std::atomic<bool> told = false;
+  const bool again = told.exchange(true);
+  fail(again ? ErrorKind::device_lost : kind_of(status),
+       "{}{}. The GPU's context is lost with all that was in its memory, and CUDA lets a process have no new one. Restart "
+       "the process to use this GPU again; the CPU device still works",
+       again ? "an earlier kernel faulted; " : "a kernel faulted; ", problem);
+}
+
+int ordinal_holding(Address address) {
+  constexpr int device_ordinal = 9;
+  int ordinal = 0;
+  check(driver().pointer_attribute(&ordinal, device_ordinal, address), fmt::format("finding the GPU of {:#x}", address));
+  return ordinal;
 }
 
 std::string format_version(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }

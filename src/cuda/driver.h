@@ -35,7 +35,8 @@ enum class DeviceAttribute : int {  // NOLINT(performance-enum-size): the driver
   shared_per_block_opt_in = 97,
 };
 
-enum class FunctionAttribute : int { static_shared = 1, max_dynamic_shared = 8 };  // NOLINT(performance-enum-size)
+enum class FunctionAttribute : int {  // NOLINT(performance-enum-size)
+ max_threads = 0, static_shared = 1, local_bytes = 3, registers = 4, max_dynamic_shared = 8, };
 
 struct Driver {
   std::string path;
@@ -48,6 +49,8 @@ struct Driver {
   Status (*device_memory)(std::size_t*, int) = nullptr;
   Status (*device_attribute)(int*, DeviceAttribute, int) = nullptr;
   Status (*retain_context)(ContextHandle*, int) = nullptr;
+  Status (*current_context)(ContextHandle*) = nullptr;
+  Status (*set_context)(ContextHandle) = nullptr;
   Status (*push_context)(ContextHandle) = nullptr;
   Status (*pop_context)(ContextHandle*) = nullptr;
   Status (*synchronize_context)() = nullptr;
@@ -57,6 +60,7 @@ struct Driver {
   Status (*allocate_pinned)(Address*, std::size_t, unsigned) = nullptr;
   Status (*release)(Address) = nullptr;
   Status (*release_pinned)(Address) = nullptr;
+  Status (*pointer_attribute)(void*, int, Address) = nullptr;
   Status (*copy)(Address, Address, std::size_t, StreamHandle) = nullptr;
   Status (*fill)(Address, std::uint8_t, std::size_t, StreamHandle) = nullptr;
   Status (*load_module)(ModuleHandle*, const void*) = nullptr;
@@ -90,17 +94,28 @@ void check(Status status, std::string_view operation);
 /// Makes a context the calling thread's for a scope, and then gives back the one that other libraries had set.
 class CurrentContext {
  public:
-  explicit CurrentContext(ContextHandle context) : driver_(driver()) { driver_.push_context(context); }
+  explicit CurrentContext(ContextHandle context) : driver_(driver()) {
+    ContextHandle current = nullptr;
+    driver_.current_context(&current);
+    // A thread that has none keeps ours, which spares it the switch from now on.
+    if (!current) driver_.set_context(context);
+    pushed_ = current && current != context;
+    if (pushed_) driver_.push_context(context);
+  }
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {
     ContextHandle popped = nullptr;
-    driver_.pop_context(&popped);
+    if (pushed_) driver_.pop_context(&popped);
   }
 
  private:
   const Driver& driver_;
+  bool pushed_;
 };
+
+/// The GPU that holds another library's pointer. Throws `invalid_argument` if none does.
+int ordinal_holding(Address address);
 
 /// "13.0" for 13000.
 std::string format_version(int version);

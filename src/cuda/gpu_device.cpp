@@ -38,12 +38,14 @@ struct GpuKernel final : Kernel {
   [[nodiscard]] std::string name() const override { return source_name(symbol); }
   [[nodiscard]] std::vector<std::size_t> parameter_sizes() const override { return sizes; }
   [[nodiscard]] std::size_t static_shared_bytes() const override { return static_cast<std::size_t>(shared); }
+  [[nodiscard]] KernelResources resources() const override { return used; }
 
   std::shared_ptr<Module> module;
   FunctionHandle function = nullptr;
   std::string symbol;
   std::vector<std::size_t> sizes;
   int shared = 0;
+  KernelResources used;
 };
 
 class GpuModule final : public Module, public std::enable_shared_from_this<GpuModule> {
@@ -62,21 +64,34 @@ class GpuModule final : public Module, public std::enable_shared_from_this<GpuMo
     driver().unload_module(handle_);
   }
 
+  [[nodiscard]] std::vector<std::string> symbols() const override {
+    std::vector<std::string> all;
+    all.reserve(compiled_.parameter_sizes.size());
+    for (const auto& [symbol, sizes] : compiled_.parameter_sizes) all.push_back(symbol);
+    return all;
+  }
+
   std::shared_ptr<Kernel> kernel(std::string_view name) override {
-    std::vector<std::string> symbols;
-    symbols.reserve(compiled_.parameter_sizes.size());
-    for (const auto& [symbol, sizes] : compiled_.parameter_sizes) symbols.push_back(symbol);
     auto kernel = std::make_shared<GpuKernel>();
     kernel->module = shared_from_this();
-    kernel->symbol = find_kernel_symbol(name, symbols, compiled_.instantiated);
+    kernel->symbol = find_kernel_symbol(name, symbols(), compiled_.instantiated);
     kernel->sizes = compiled_.parameter_sizes[kernel->symbol];
     const CurrentContext current(context_);
     check(driver().module_function(&kernel->function, handle_, kernel->symbol.c_str()), name);
-    check(driver().function_attribute(&kernel->shared, FunctionAttribute::static_shared, kernel->function), name);
+    const auto get = [&](FunctionAttribute attribute) {
+      int value = 0;
+      check(driver().function_attribute(&value, attribute, kernel->function), name);
+      return value;
+    };
+    kernel->shared = get(FunctionAttribute::static_shared);
+    kernel->used = {get(FunctionAttribute::registers), static_cast<std::size_t>(get(FunctionAttribute::local_bytes)),
+                    static_cast<std::uint32_t>(get(FunctionAttribute::max_threads))};
     const int dynamic = static_cast<int>(device_.max_shared_bytes_per_block) - kernel->shared;
     check(driver().set_function_attribute(kernel->function, FunctionAttribute::max_dynamic_shared, dynamic), name);
     return kernel;
   }
+
+  [[nodiscard]] std::vector<std::string> variable_symbols() const override { return compiled_.variables; }
 
   Memory variable(std::string_view name) override {
     const CurrentContext current(context_);
@@ -139,9 +154,15 @@ class GpuStream final : public Stream {
     const CurrentContext current(context_);
     check(driver().create_stream(&handle_, non_blocking), "create_stream");
   }
+  GpuStream(ContextHandle context, const DeviceInfo& device, std::uintptr_t foreign)
+      : context_(context), device_(device), handle_(reinterpret_cast<StreamHandle>(foreign)), owned_(false) {}
   GpuStream(const GpuStream&) = delete;
   GpuStream& operator=(const GpuStream&) = delete;
-  ~GpuStream() override { driver().destroy_stream(handle_); }
+  ~GpuStream() override {
+    if (owned_) driver().destroy_stream(handle_);
+  }
+
+  [[nodiscard]] std::uintptr_t handle() const override { return reinterpret_cast<std::uintptr_t>(handle_); }
 
   std::shared_ptr<Event> record() override {
     const CurrentContext current(context_);
@@ -192,29 +213,24 @@ class GpuStream final : public Stream {
     check(driver().fill(checked(to), value, bytes, handle_), "fill");
   }
 
-  void do_launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& shape,
-                 const std::vector<Argument>& arguments) override {
-    FunctionHandle function = own<GpuKernel>(kernel.get(), "kernel").function;
-    std::vector<std::vector<std::byte>> values;
-    std::vector<void*> pointers;
-    for (const Argument& argument : arguments) {
-      if (argument.memory() && argument.memory()->buffer) checked(*argument.memory());
-      pointers.push_back(values.emplace_back(argument.bytes()).data());
-    }
+  void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments, std::vector<Memory> held) override {
+    FunctionHandle function = own<const GpuKernel>(&kernel, "kernel").function;
+    for (const Memory& memory : held) checked(memory);
     const auto [grid, block] = std::pair(shape.grid, shape.block);
     const auto shared = static_cast<unsigned>(shape.shared_bytes);
     const CurrentContext current(context_);
     const Status status = shape.cooperative
                               ? driver().launch_cooperative(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                                            shared, handle_, pointers.data())
+                                                            shared, handle_, arguments)
                               : driver().launch(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
-                                                handle_, pointers.data(), nullptr);
-    if (status != kSuccess) check(status, describe_launch(kernel->name(), shape));
+                                                handle_, arguments, nullptr);
+    if (status != kSuccess) check(status, describe_launch(kernel.name(), shape));
   }
 
   ContextHandle context_;
   const DeviceInfo& device_;
   StreamHandle handle_ = nullptr;
+  bool owned_ = true;
 };
 
 DeviceInfo read_info(int ordinal, int handle) {
@@ -230,6 +246,8 @@ DeviceInfo read_info(int ordinal, int handle) {
   check(driver().device_memory(&info.memory_bytes, handle), "reading a GPU's memory");
   info.id = fmt::format("cuda:{}", ordinal);
   info.name = name.data();
+  info.platform = Platform::cuda;
+  info.ordinal = ordinal;
   info.compute_major = static_cast<int>(get(compute_major));
   info.compute_minor = static_cast<int>(get(compute_minor));
   info.multiprocessors = static_cast<int>(get(multiprocessors));
@@ -261,6 +279,22 @@ class GpuDevice final : public Device {
   }
 
   std::shared_ptr<Stream> create_stream() override { return std::make_shared<GpuStream>(context(), info_); }
+
+  std::shared_ptr<Stream> adopt_stream(std::uintptr_t handle) override {
+    return std::make_shared<GpuStream>(context(), info_, handle);
+  }
+
+  Memory adopt(std::uintptr_t address, std::size_t bytes, std::shared_ptr<void> owner) override {
+    if (!owner) owner = std::make_shared<bool>();
+    return {std::make_shared<GpuBuffer>(context(), address, bytes, MemoryKind::device, std::move(owner))};
+  }
+
+  [[nodiscard]] std::uintptr_t platform_address(const Memory& memory) const override { return address_of(memory); }
+
+  void while_current(const std::function<void()>& call) override {
+    const CurrentContext current(context());
+    call();
+  }
 
   void synchronize() override {
     const CurrentContext current(context());

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "cuda/driver.h"
 #include "cuda/toolkits.h"
+#include "device/compile_key.h"
 
 namespace anywarp::cuda {
 namespace {
@@ -51,7 +52,7 @@ platform::SharedLibrary open_library() {
   std::vector<std::string> candidates;
   // A driver runs code from its own major release and from earlier ones.
   for (int major = driver().version / 1000; major >= 12; --major) {
-    for (std::string& name : platform::nvrtc_candidates(toolkit_folders(), major))
+    for (std::string& name : platform::toolkit_library_candidates(toolkit_folders(), "nvrtc", major))
       candidates.push_back(std::move(name));
   }
   try {
@@ -119,6 +120,18 @@ std::map<std::string, std::vector<std::size_t>> read_signatures(const std::strin
   return signatures;
 }
 
+/// Reads declarations such as `.const .align 4 .b8 name[16]`, but not the compiler's own.
+std::vector<std::string> read_variables(const std::string& ptx) {
+  std::vector<std::string> names;
+  for (const std::string& line : split(ptx, "\n")) {
+    if (!line.starts_with('.')) continue;
+    const std::vector<std::string> words = split(line.substr(0, line.find_first_of("[=;")), " \t");
+    if (std::ranges::count(words, ".global") + std::ranges::count(words, ".const") == 0) continue;
+    if (!words.back().starts_with("__") && words.back().find('$') == std::string::npos) names.push_back(words.back());
+  }
+  return names;
+}
+
 std::vector<std::string> flags_for(const CompileOptions& options, int architecture) {
   int best = 0;
   for (const int known : nvrtc().architectures) best = known <= architecture ? std::max(best, known) : best;
@@ -127,7 +140,10 @@ std::vector<std::string> flags_for(const CompileOptions& options, int architectu
          architecture / 10, architecture % 10);
   }
   std::vector<std::string> flags{fmt::format("-arch={}_{}", best == architecture ? "sm" : "compute", best),
-                                 "-std=c++17"};
+                                 "-std=" + options.standard, "-I" + (installation::data_folder() / "modules").string(), "--pre-include=anywarp/c_library.cuh"};
+  if (!options.fuse_multiply_add) flags.emplace_back("--fmad=false");
+  if (options.hide_warnings) flags.emplace_back("-w");
+  flags.insert(flags.end(), options.gpu_flags.begin(), options.gpu_flags.end());
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);
   for (const Path& toolkit : toolkit_folders()) {
@@ -142,7 +158,13 @@ CompiledModule run_compiler(const std::string& source, const CompileOptions& opt
                             const std::vector<std::string>& flags, std::string& warnings) {
   const Nvrtc& api = nvrtc();
   ProgramHandle program = nullptr;
-  if (api.create(&program, source.c_str(), options.file_name.c_str(), 0, nullptr, nullptr) != 0) {
+  std::vector<const char*> headers;
+  std::vector<const char*> header_names;
+  for (const auto& [name, text] : options.headers) {
+    header_names.push_back(name.c_str());
+    headers.push_back(text.c_str());
+  }
+  if (api.create(&program, source.c_str(), options.file_name.c_str(), static_cast<int>(headers.size()), headers.data(), header_names.data()) != 0) {
     fail(ErrorKind::system, "NVRTC could not take {}", options.file_name);
   }
   const std::unique_ptr<ProgramHandle, decltype(api.destroy)> owner(&program, api.destroy);
@@ -156,7 +178,7 @@ CompiledModule run_compiler(const std::string& source, const CompileOptions& opt
   if (status != 0) throw Error(ErrorKind::compile, warnings);
 
   const std::string ptx = api.ptx(program);
-  CompiledModule module{api.cubin(program), read_signatures(ptx), {}};
+  CompiledModule module{api.cubin(program), read_signatures(ptx), {}, read_variables(ptx)};
   if (module.image.empty()) module.image = ptx;
   for (const std::string& name : options.names) {
     if (const char* symbol = nullptr; api.lowered_name(program, name.c_str(), &symbol) == 0) {
@@ -170,12 +192,12 @@ CompiledModule run_compiler(const std::string& source, const CompileOptions& opt
 
 CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions& options, int architecture) {
   const std::vector<std::string> flags = flags_for(options, architecture);
-  const std::string key = digest_all({installation::identity(), describe_nvrtc(), std::string(source),
-                                      options.file_name, digest_all(flags), digest_all(options.names)});
+  const std::string key = digest_all({compile_key(source, options), describe_nvrtc(), digest_all(flags)});
   // NVRTC does not tell which headers it read, so a result that may depend on the user's is not kept.
   static const std::regex quoted_include(R"(include[ \t]*")");
-  const bool cacheable =
-      options.include_folders.empty() && !std::regex_search(source.begin(), source.end(), quoted_include);
+  const auto includes = [](std::string_view text) { return std::regex_search(text.begin(), text.end(), quoted_include); };
+  const bool cacheable = options.include_folders.empty() && !includes(source) &&
+                         std::ranges::none_of(options.headers, [&](const auto& header) { return includes(header.second); });
   CompiledModule module;
   std::string warnings;
   if (const auto entry = cacheable ? Cache::shared().find(key) : std::nullopt) {
@@ -184,11 +206,12 @@ CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions&
     notes.at(0).get_to(module.parameter_sizes);
     notes.at(1).get_to(module.instantiated);
     notes.at(2).get_to(warnings);
+    notes.at(3).get_to(module.variables);
   } else {
     log_step("compiling " + options.file_name);
     module = run_compiler(std::string(source), options, flags, warnings);
     std::string notes;
-    nlohmann::json::to_msgpack(nlohmann::json::array({module.parameter_sizes, module.instantiated, warnings}), notes);
+    nlohmann::json::to_msgpack(nlohmann::json::array({module.parameter_sizes, module.instantiated, warnings, module.variables}), notes);
     if (cacheable) Cache::shared().store(key, module.image, notes);
   }
   std::fputs(warnings.c_str(), stderr);

@@ -15,6 +15,7 @@ struct CompiledModule {
   std::string image;  ///< Native code for the GPU, or PTX if the GPU is newer than NVRTC.
   std::map<std::string, std::vector<std::size_t>> parameter_sizes;  ///< By kernel symbol.
   std::map<std::string, std::string> instantiated;                  ///< Symbols by `CompileOptions::names`.
+  std::vector<std::string> variables;
 };
 
 /// `architecture` is 90 for compute capability 9.0. Goes through the disk cache. Throws `compile` or `unavailable`.

@@ -29,6 +29,11 @@ std::string launch_problem(const DeviceInfo& device, const Kernel& kernel, const
     return fmt::format("a block has {} threads, and the limit is {}", shape.block.count(),
                        device.max_threads_per_block);
   }
+  if (const KernelResources used = kernel.resources(); shape.block.count() > used.max_threads_per_block) {
+    return fmt::format("a block has {} threads, and the kernel's {}__launch_bounds__ allow {}", shape.block.count(),
+                       used.registers > 0 ? fmt::format("{} registers a thread or its ", used.registers) : "",
+                       used.max_threads_per_block);
+  }
   const std::size_t limit = device.max_shared_bytes_per_block;
   if (shape.shared_bytes > limit || shape.shared_bytes + kernel.static_shared_bytes() > limit) {
     return fmt::format("a block has {} static and {} dynamic bytes of shared memory, and the limit is {}",

@@ -1,6 +1,7 @@
-// The checks that every back end's streams share.
+// The checks that all back ends share.
 #include "anywarp/device.h"
 #include "base/fail.h"
+#include "base/stopwatch.h"
 #include "device/launch_limits.h"
 
 namespace anywarp {
@@ -63,13 +64,33 @@ void Stream::launch(const std::shared_ptr<Kernel>& kernel, const LaunchShape& sh
     fail(ErrorKind::invalid_argument, "{}: takes {} arguments, and got {}", kernel->name(), sizes.size(),
          arguments.size());
   }
+  std::vector<std::vector<std::byte>> values;
+  std::vector<void*> pointers;
+  std::vector<Memory> held;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (const std::size_t size = arguments[i].bytes().size(); size != sizes[i]) {
+    pointers.push_back(values.emplace_back(arguments[i].bytes()).data());
+    if (values[i].size() != sizes[i]) {
       fail(ErrorKind::invalid_argument, "{}: argument {} takes {} bytes, and got {}", kernel->name(), i + 1, sizes[i],
-           size);
+           values[i].size());
     }
+    if (arguments[i].memory() && arguments[i].memory()->buffer) held.push_back(*arguments[i].memory());
   }
-  do_launch(kernel, shape, arguments);
+  do_launch(*kernel, shape, pointers.data(), std::move(held));
+}
+
+void Stream::launch_unchecked(const Kernel& kernel, const LaunchShape& shape, void** arguments) {
+  check_launch_limits(device_info(), kernel, shape);
+  do_launch(kernel, shape, arguments, {});
+}
+
+std::shared_ptr<Module> Device::compile(std::string_view source, const CompileOptions& options) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (source.starts_with(byte_order_mark)) source.remove_prefix(byte_order_mark.size());
+  if (source.find('\0') != std::string_view::npos) {
+    fail(ErrorKind::invalid_argument, "{}: the source holds a zero byte; it must be UTF-8 text", options.file_name);
+  }
+  const Stopwatch stopwatch(compile_seconds());
+  return do_compile(source, options);
 }
 
 }  // namespace anywarp

@@ -215,7 +215,7 @@ std::string CompileFlags::fingerprint() const {
                      hide_warnings, warnings_are_errors, color);
 }
 
-BuildOptions parse_build_options(const std::vector<std::string>& words) {
+BuildOptions parse_flags(const std::vector<std::string>& words) {
   if (std::ranges::any_of(words, [](const std::string& word) { return word.size() > kLongestWord; })) {
     fail(ErrorKind::invalid_argument, "a flag or file name is longer than {} bytes", kLongestWord);
   }
@@ -239,6 +239,11 @@ BuildOptions parse_build_options(const std::vector<std::string>& words) {
     }
   }
   for (const Path& path : paths) options.inputs.push_back(classify(path, language));
+  return options;
+}
+
+BuildOptions parse_build_options(const std::vector<std::string>& words) {
+  BuildOptions options = parse_flags(words);
   if (options.inputs.empty()) fail(ErrorKind::invalid_argument, "no input file was given");
   return options;
 }

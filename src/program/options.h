@@ -53,6 +53,9 @@ struct BuildOptions {
 /// Throws `invalid_argument` for an unknown or unsupported flag, a bad value, or an input that is not there.
 BuildOptions parse_build_options(const std::vector<std::string>& words);
 
+/// The same, but there need be no input.
+BuildOptions parse_flags(const std::vector<std::string>& words);
+
 /// The flags, one a line, for `--help`.
 std::string describe_build_flags();
 

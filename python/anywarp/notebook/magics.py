@@ -2,29 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
 
-from anywarp.notebook.failure import CellError
-from anywarp.notebook.options import HelpShown, Parser, run_parser
+from anywarp.notebook.failure import CellError, without_tracebacks
+from anywarp.notebook.options import Parser, run_parser
 from anywarp.notebook.running import build_and_run
 from anywarp.notebook.workspace import SHARED_GROUP, Workspace
-
-
-@contextmanager
-def _without_tracebacks() -> Iterator[None]:
-    try:
-        yield
-    except HelpShown:
-        pass
-    except KeyboardInterrupt:
-        raise CellError("interrupted") from None
-    except OSError as error:
-        raise CellError(str(error)) from None
 
 
 @magics_class
@@ -44,7 +30,7 @@ class CudaMagics(Magics):
     @cell_magic
     def cuda(self, line: str, cell: str) -> None:
         """Build and run this cell, together with the group named ``shared``. ``%%cuda --help`` lists the options."""
-        with _without_tracebacks():
+        with without_tracebacks():
             options = run_parser("%%cuda", "Builds and runs the cell.").read(line)
             self._run([self._workspace.save_cell(cell)], [], options)
 
@@ -54,7 +40,7 @@ class CudaMagics(Magics):
         parser = Parser("%%cuda_group_save", "Saves the cell as a file. All programs can use the group `shared`.")
         parser.add_value("-n", "--name", help="the file's name", required=True)
         parser.add_value("-g", "--group", help="the group's name", required=True)
-        with _without_tracebacks():
+        with without_tracebacks():
             options = parser.read(line)
             self._workspace.save(options.group, options.name, cell)
 
@@ -63,7 +49,7 @@ class CudaMagics(Magics):
         """Build and run the files of the group ``-g GROUP``, with the options of ``%%cuda``."""
         parser = run_parser("%cuda_group_run", "Builds and runs a group's files.")
         parser.add_value("-g", "--group", help="the group's name", required=True)
-        with _without_tracebacks():
+        with without_tracebacks():
             options = parser.read(line)
             sources = self._workspace.sources(options.group)
             if not sources:
@@ -75,7 +61,7 @@ class CudaMagics(Magics):
         """Delete the files of the group ``-g GROUP``."""
         parser = Parser("%cuda_group_delete", "Deletes a group's files.")
         parser.add_value("-g", "--group", help="the group's name", required=True)
-        with _without_tracebacks():
+        with without_tracebacks():
             group = parser.read(line).group
             if not self._workspace.delete(group):
                 print(f"anywarp: there is no group {group!r} to delete", file=sys.stderr)

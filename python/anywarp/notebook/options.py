@@ -6,13 +6,9 @@ import shlex
 from typing import NoReturn
 
 from anywarp.notebook import defaults
-from anywarp.notebook.failure import CellError
+from anywarp.notebook.failure import CellError, HelpShown
 
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-
-
-class HelpShown(Exception):  # noqa: N818 - no error
-    """The line asked for ``--help``, so the magic has nothing more to do."""
 
 
 def split_words(text: str) -> list[str]:
@@ -41,14 +37,14 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(*names, help=help, required=required, choices=choices)
         self._long_names.update(dict.fromkeys(names, names[-1]))
 
-    def read(self, line: str) -> argparse.Namespace:
+    def read(self, line: str, with_defaults: bool = True) -> argparse.Namespace:
         """Return the options, with the defaults for those that `line` lacks."""
         words = iter(split_words(line))
         joined = []
         for word in words:
             value = next(words, None) if word in self._long_names else None
             joined.append(word if value is None else f"{self._long_names[word]}={value}")
-        return self.parse_args(joined, argparse.Namespace(**defaults.current))
+        return self.parse_args(joined, argparse.Namespace(**defaults.current) if with_defaults else None)
 
     def error(self, message: str) -> NoReturn:
         """Fail the cell."""

@@ -3,6 +3,7 @@
 
 #include "base/platform/faults.h"
 
+#include <pthread.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include <mutex>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/platform/pages.h"
 
@@ -21,6 +23,7 @@ namespace {
 
 thread_local sigjmp_buf* landing = nullptr;
 thread_local std::optional<Fault> caught;
+thread_local const std::function<bool(std::uintptr_t)>* stopping = nullptr;
 std::array<struct sigaction, NSIG> earlier_handlers;
 
 bool holds_device_pointer(const ucontext_t& context) {
@@ -52,6 +55,12 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   }
 }
 
+int prod_signal() { return SIGRTMAX - 5; }
+
+void on_prod(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  if (landing && (*stopping)(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP])) abandon_guarded();
+}
+
 void install_handlers() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -60,30 +69,55 @@ void install_handlers() {
     // Not deferred, since the handler leaves by a jump that restores no signal mask.
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigaction(signal, &action, &earlier_handlers[signal]);
+    action.sa_sigaction = on_prod;
+    action.sa_flags |= SA_RESTART;
+    sigaction(prod_signal(), &action, nullptr);
   });
 }
 
-/// The handler needs a stack of its own, as a kernel's may be the one that overflowed.
-class SignalStack {
+struct GuardedThreads {
+  std::mutex mutex;
+  std::vector<pthread_t> all;
+};
+
+GuardedThreads& guarded_threads() {
+  static GuardedThreads& threads = *new GuardedThreads;
+  return threads;
+}
+
+/// Readies a thread for the handlers. They need a stack of their own, as a kernel's may be the one that overflowed.
+class GuardedThread {
  public:
-  SignalStack() {
+  GuardedThread() {
     const stack_t stack{.ss_sp = pages_.data(), .ss_flags = 0, .ss_size = pages_.size()};
     sigaltstack(&stack, &earlier_);
+    sigset_t prod;
+    sigemptyset(&prod);
+    sigaddset(&prod, prod_signal());
+    pthread_sigmask(SIG_UNBLOCK, &prod, nullptr);
+    const std::scoped_lock lock(threads_.mutex);
+    threads_.all.push_back(pthread_self());
   }
-  SignalStack(const SignalStack&) = delete;
-  SignalStack& operator=(const SignalStack&) = delete;
-  ~SignalStack() { sigaltstack(&earlier_, nullptr); }
+  GuardedThread(const GuardedThread&) = delete;
+  GuardedThread& operator=(const GuardedThread&) = delete;
+  ~GuardedThread() {
+    const std::scoped_lock lock(threads_.mutex);
+    std::erase(threads_.all, pthread_self());
+    sigaltstack(&earlier_, nullptr);
+  }
 
  private:
   Pages pages_{std::size_t{128} << 10, Pages::Use::sparse};
   stack_t earlier_{};
+  GuardedThreads& threads_ = guarded_threads();
 };
 
 }  // namespace
 
-std::optional<Fault> run_guarded(const std::function<void()>& body) {
+std::optional<Fault> run_guarded(const std::function<void()>& body, const std::function<bool(std::uintptr_t)>& stops_at) {
   install_handlers();
-  thread_local const SignalStack signal_stack;
+  thread_local const GuardedThread ready;
+  stopping = &stops_at;
   sigjmp_buf here;
   caught.reset();
   if (sigsetjmp(here, 0) == 0) {
@@ -97,6 +131,11 @@ std::optional<Fault> run_guarded(const std::function<void()>& body) {
   }
   landing = nullptr;
   return caught;
+}
+
+void prod_guarded_threads() {
+  const std::scoped_lock lock(guarded_threads().mutex);
+  for (const pthread_t thread : guarded_threads().all) pthread_kill(thread, prod_signal());
 }
 
 void abandon_guarded() { siglongjmp(*landing, 1); }

@@ -1,6 +1,6 @@
 #include "base/platform/nvidia.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
@@ -62,8 +62,8 @@ std::vector<Path> usual_toolkit_folders() {
   return folders;
 }
 
-std::vector<std::string> nvrtc_candidates(const std::vector<Path>& toolkits, int major) {
-  const std::string name = fmt::format("libnvrtc.so.{}", major);
+std::vector<std::string> toolkit_library_candidates(const std::vector<Path>& toolkits, const std::string& library, int major) {
+  const std::string name = fmt::format("lib{}.so.{}", library, major);
   std::vector<std::string> candidates;
   for (const Path& toolkit : toolkits) {
     for (const char* folder : {"lib64", "lib"}) {

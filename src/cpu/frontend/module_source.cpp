@@ -4,17 +4,18 @@
 
 #include "base/cache.h"
 #include "base/fail.h"
-#include "base/hash.h"
 #include "base/installation.h"
 #include "base/settings.h"
 #include "cpu/frontend/clang_job.h"
 #include "cpu/frontend/device_image.h"
 #include "cpu/frontend/precompiled_header.h"
+#include "device/compile_key.h"
 
 namespace anywarp::cpu {
 namespace {
 
 constexpr std::string_view kSeparator{"\0", 1};
+constexpr const char* kHeaderFolder = "/anywarp-headers";
 
 struct Translation {
   std::string bitcode;
@@ -26,19 +27,22 @@ Translation translate(std::string source, const CompileOptions& options) {
   // Taking a kernel's address instantiates it and tells its symbol.
   for (std::size_t i = 0; i < options.names.size(); ++i) {
     source +=
-        fmt::format("\n#line {} \"CompileOptions::names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n",
+        fmt::format("\n#line {} \"names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n",
                     i + 1, i, options.names[i]);
   }
   std::vector<std::string> flags = cuda_flags("anywarp/freestanding.cuh");
-  llvm::append_range(flags, device_side_flags(true));
-  flags.insert(flags.end(), {"-std=c++17", "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
-                             installation::data_folder() / "include"});
+  llvm::append_range(flags, device_side_flags(options.fuse_multiply_add));
+  flags.insert(flags.end(), {"-std=" + options.standard, "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
+                             installation::data_folder() / "modules", "-isystem", installation::data_folder() / "include"});
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
   const PrecompiledHeader header = precompile_header(flags, {}, {});
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);
+  flags.insert(flags.end(), {"-I", kHeaderFolder});
+  if (options.hide_warnings) flags.emplace_back("-w");
   flags.insert(flags.end(), {"--", options.file_name});
   ClangJob job(flags);
   job.provide(options.file_name, source);
+  for (const auto& [name, text] : options.headers) job.provide(fmt::format("{}/{}", kHeaderFolder, name), text);
   if (!header.bytes.empty()) {
     job.provide(kPrefixPath, header.source);
     job.start_from(header.bytes);
@@ -63,9 +67,7 @@ Translation translate(std::string source, const CompileOptions& options) {
 }  // namespace
 
 CompiledSource compile_module_source(std::string_view source, const CompileOptions& options) {
-  const std::string key =
-      digest_all({installation::identity(), std::string(source), options.file_name, digest_all(options.names),
-                  digest_all(options.defines), digest_all(options.include_folders)});
+  const std::string key = compile_key(source, options);
   Translation made;
   if (const auto entry = Cache::shared().find(key)) {
     made = {std::string(entry->payload), std::string(entry->notes), {}};

@@ -1,6 +1,6 @@
 #include "cpu/lower/maths_library.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/PatternMatch.h>
 

@@ -153,6 +153,9 @@ struct Launch {
   const KernelCode& code;
   LaunchShape shape;
   ArgumentBlock arguments;
+  std::uint64_t interruptions = Machine::instance().interruptions;
+
+  [[nodiscard]] bool interrupted() const { return !shape.trusted && Machine::instance().interruptions != interruptions; }
 
   /// Makes host pointers fault, as they would on a GPU. Returns what to say if the kernel then does.
   std::string disable_host_pointers(ArgumentBlock& block) const {
@@ -172,15 +175,27 @@ struct Launch {
   }
 
   void operator()() const {
-    if (Machine::instance().fault_kind()) return;
+    Machine& machine = Machine::instance();
+    if (!shape.trusted && machine.fault_kind()) return;
+    machine.stoppable_runs += shape.trusted ? 0 : 1;
+    if (!interrupted()) run();
+    machine.stoppable_runs -= shape.trusted ? 0 : 1;
+  }
+
+  void run() const {
     ArgumentBlock block = arguments;
     const std::string remark = disable_host_pointers(block);
     GridRun run{code, shape, bytes_of(block), kernel.summary.shared_bytes};
     BlockDealer dealer(shape, code.facts.may_wait);
+    const std::function<bool(std::uintptr_t)> stops_at = [&](std::uintptr_t instruction) {
+      if (!interrupted()) return false;
+      run.aborted = true;
+      return code.object->holds(instruction) || kernel.module->holds_code(instruction);
+    };
     share_work(shape.grid.count(), [&] {
       try {
         Worker worker(run, dealer);
-        if (const auto fault = platform::run_guarded([&] { worker.work(); })) {
+        if (const auto fault = platform::run_guarded([&] { worker.work(); }, stops_at)) {
           run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap,
                    describe_fault(*fault) + (fault->address ? "" : remark));
         }

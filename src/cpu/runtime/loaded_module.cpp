@@ -10,6 +10,7 @@
 #include "base/installation.h"
 #include "base/platform/processor.h"
 #include "base/settings.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "cpu/compiler.h"
 #include "cpu/runtime/machine.h"
@@ -113,6 +114,7 @@ void* LoadedModule::resolve(std::string_view symbol) const {
 
 std::optional<KernelCode> LoadedModule::compile(const KernelSummary& kernel, std::optional<Dim3> block,
                                                 std::string& refusal) const {
+  const Stopwatch stopwatch(compile_seconds());
   const std::string engine =
       block ? fmt::format("SIMD engine in blocks of {}x{}x{}", block->x, block->y, block->z) : "scalar engine";
   // A refusal is kept as an empty object, with the reason in its notes.

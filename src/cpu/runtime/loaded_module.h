@@ -34,6 +34,8 @@ class LoadedModule {
   [[nodiscard]] std::span<std::byte> variable(std::string_view symbol) const;
   /// Null if there is no such kernel.
   [[nodiscard]] const KernelSummary* kernel(std::string_view symbol) const;
+  /// Whether `address` lies in a function that kernels call through a pointer. A signal handler may ask.
+  [[nodiscard]] bool holds_code(std::uintptr_t address) const { return base_ && base_->holds(address); }
   /// Gives the variables their initial values again.
   void reset_variables();
 
@@ -73,6 +75,7 @@ struct CpuKernel final : Kernel {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] std::vector<std::size_t> parameter_sizes() const override;
   [[nodiscard]] std::size_t static_shared_bytes() const override { return summary.shared_bytes; }
+  [[nodiscard]] KernelResources resources() const override { return {0, summary.local_bytes, summary.max_threads}; }
 
   std::shared_ptr<LoadedModule> module;
   const KernelSummary& summary;

@@ -110,6 +110,10 @@ LoadedObject::~LoadedObject() {
   Machine::instance().heap.release(reinterpret_cast<std::uintptr_t>(state_->sections.pages.data()));
 }
 
+bool LoadedObject::holds(std::uintptr_t address) const {
+  return address >= state_->sections.pages.reserved_begin() && address < state_->sections.pages.reserved_end();
+}
+
 void* LoadedObject::find(std::string_view symbol) const {
   const auto found = state_->symbols.find(symbol);
   return found == state_->symbols.end() ? nullptr : found->second;

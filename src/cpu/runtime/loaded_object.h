@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -15,6 +16,7 @@ class LoadedObject {
 
   /// Null if the object does not define it.
   [[nodiscard]] void* find(std::string_view symbol) const;
+  [[nodiscard]] bool holds(std::uintptr_t address) const;
 
  private:
   struct State;

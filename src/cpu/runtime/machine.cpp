@@ -1,6 +1,7 @@
 #include "cpu/runtime/machine.h"
 
 #include <cstdio>
+#include <thread>
 
 #include "base/fail.h"
 #include "cpu/abi.h"
@@ -24,6 +25,7 @@ DeviceInfo describe() {
   info.shared_bytes_per_block = kStaticSharedLimit;
   info.max_shared_bytes_per_block = kSharedLimit;
   info.constant_bytes = kConstantLimit;
+  info.threads_are_lanes = true;
   return info;
 }
 
@@ -61,6 +63,15 @@ void Machine::raise(const Error& fault) {
 std::optional<ErrorKind> Machine::fault_kind() {
   const std::scoped_lock lock(mutex_);
   return fault_ ? std::optional(fault_->kind()) : std::nullopt;
+}
+
+void Machine::interrupt() {
+  ++interruptions;
+  // A thread can stop only while it is in the kernel's own code, so it is asked until it is found there.
+  while (stoppable_runs > 0) {
+    platform::prod_guarded_threads();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
 }
 
 void Machine::flush_output() {

@@ -30,6 +30,10 @@ class Machine {
   /// Kernels do not start from now until the fault is taken. Only the first is kept.
   void raise(const Error& fault);
   [[nodiscard]] std::optional<ErrorKind> fault_kind();
+  /// Stops the kernels launched so far, but for trusted ones. Each compares `interruptions` with its own.
+  void interrupt();
+  std::atomic<std::uint64_t> interruptions = 0, stoppable_runs = 0;
+
   void print(const std::string& text);
   /// What every call that waits ends with: writes out what kernels have printed, and takes the fault if there is one.
   std::optional<Error> settle();

@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "base/platform/threads.h"
+#include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
+#include "device/interruption.h"
 
 namespace anywarp::cpu {
 namespace {
 
 constexpr std::uint64_t kMostPending = 4096;
 constexpr std::chrono::seconds kIdleLifetime{2};
+constexpr std::chrono::milliseconds kInterruptionPeriod{50};
 
 }  // namespace
 
@@ -18,7 +21,15 @@ void Queue::Mark::wait() const {
   std::unique_lock lock(queue->mutex_);
   while (!reached()) {
     queue->first_awaited_ = std::min(queue->first_awaited_, tasks);
-    queue->progressed_.wait(lock);
+    if (queue->progressed_.wait_for(lock, kInterruptionPeriod) == std::cv_status::no_timeout) continue;
+    lock.unlock();
+    try {
+      check_interruption();
+    } catch (...) {
+      Machine::instance().interrupt();
+      throw;
+    }
+    lock.lock();
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include "prelude.cuh"
 
+#include <anywarp/c_library.cuh>
+
 #ifndef NULL
 #define NULL __null
 #endif

@@ -1,0 +1,35 @@
+"""Finding and measuring the connected parts of an image, with SciPy's names."""
+
+import numpy as np
+
+from anywarp import _core
+from anywarp._core import Array
+from anywarp._types import Like
+
+# ruff: noqa: A002 - SciPy's name is `input`
+
+
+def label(input: Like, structure: Like | None = None) -> tuple[Array, int]:
+    """Give the connected parts of what is not zero the numbers from 1, and count them.
+
+    `structure` is 3 long on each axis, and says which neighbours join; by default, those that share a face.
+    """
+    image = _core.asarray(input)
+    flags: list[int] = []
+    if structure is not None:
+        joins = _core.asarray(structure, device=image.device).get()
+        if joins.shape != (3,) * image.ndim:
+            raise ValueError(f"label: the structure must have the shape {(3,) * image.ndim}, not {joins.shape}")
+        flags = np.ravel(joins != 0).tolist()
+    labels, count = _core._label(image, flags)
+    return labels, count
+
+
+def sum_labels(input: Like, labels: Like | None = None, index: Like | None = None) -> Array:
+    """Return the sum under each label in `index`, or with no index under all labels above zero."""
+    return _core._sum_labels(input, labels, index)
+
+
+def center_of_mass(input: Like, labels: Like | None = None, index: Like | None = None) -> Array:
+    """Return the coordinates of each label's centre of mass, along the result's last axis."""
+    return _core._center_of_mass(input, labels, index)

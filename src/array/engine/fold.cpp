@@ -1,0 +1,133 @@
+#include "array/engine/fold.h"
+
+#include <algorithm>
+
+#include "array/engine/walk.h"
+#include "base/fail.h"
+
+namespace anywarp::array {
+namespace {
+
+constexpr Size kWarp = 32;
+/// The elements that a warp, and a thread, combine in one launch. Rounding errors grow with these, not with the size.
+constexpr Size kChunkAlong = 2048, kChunkAcross = 64;
+
+Number identity_of(Op op, DType dtype) {
+  return op == Op::add ? Number(0) : op == Op::multiply ? Number(1) : op == Op::maximum ? lowest(dtype) : highest(dtype);
+}
+
+Shape axes_but(Size rank, const Shape& left_out) {
+  Shape axes = resolve_axes(std::nullopt, rank);
+  std::erase_if(axes, [&](Size axis) { return std::ranges::count(left_out, axis) > 0; });
+  return axes;
+}
+
+/// Whether neighbouring reads are along `axis`, rather than along one of `others`.
+bool lies_along(const Program& program, Size axis, const Shape& others) {
+  return std::ranges::none_of(others, [&](Size other) {
+    return program.extents[other] >= kWarp / 4 && program.distance(other) > 0 && program.distance(other) < program.distance(axis);
+  });
+}
+
+/// Moves `axis` to the front or the back, and keeps the order of the others.
+void arrange_lines(Program& program, Size axis, const Shape& first, const Shape& second, bool along) {
+  const bool single = program.extents[axis] == 1;
+  program.arrange(along ? std::vector<Shape>{first, second, {axis}} : std::vector<Shape>{{axis}, first, second});
+  if (!single || product(program.extents) == 1) return;
+  program.add_axis();  // It was dropped.
+  if (along) return;
+  std::ranges::rotate(program.extents, program.extents.end() - 1);
+  for (Leaf& leaf : program.leaves) std::ranges::rotate(leaf.access.strides, leaf.access.strides.end() - 1);
+}
+
+/// The blocks that across.cuh needs for `lines`, and its variant.
+Size blocks_across(const Context& context, const Program& program, Size lines, Walk& walk) {
+  const Size width = program.extents.back();
+  walk.threads = 128;
+  walk.variant = context.info.threads_are_lanes && program.extents.size() > 2 && width >= kWarp / 2;
+  return walk.variant ? lines / width * divide_up(width, 128) : divide_up(lines, 128);
+}
+
+}  // namespace
+
+Array reduce(Op op, const Array& x, const Shape& axes) {
+  Context& context = x.context();
+  Shape shape = x.shape;
+  for (const Size axis : axes) {
+    if (shape[axis] == 0 && (op == Op::maximum || op == Op::minimum)) {
+      fail(ErrorKind::invalid_argument, "there is no {} of no elements: axis {} of the shape {} is empty", info(op).name, axis, describe(x.shape));
+    }
+    shape[axis] = 1;
+  }
+  if (x.size() == 0) return Storage::constant(&context, shape, x.dtype, identity_of(op, x.dtype));
+  const Size outputs = product(shape);
+  if (outputs > 1 && outputs == x.size()) return Storage::record(context, Op::cast, shape, x.dtype, {x});
+
+  Timeline& timeline = context.timeline();
+  Program program = fuse(timeline, {&x});
+  Shape reduced = axes;
+  std::ranges::sort(reduced, std::greater(), [&](Size axis) { return std::pair(program.distance(axis), -axis); });
+  const std::vector<Shape> groups = program.arrange({axes_but(x.rank(), axes), reduced});
+  // One axis is reduced first, and the others with its partial results.
+  Shape others = groups[1];
+  Size axis = others.back();
+  if (program.extents[axis] < kWarp) axis = std::ranges::max(others, {}, [&](Size other) { return program.extents[other]; });
+  std::erase(others, axis);
+  Size length = program.extents[axis];
+  const bool along = outputs < kWarp || (length >= kWarp && lies_along(program, axis, groups[0]));
+  arrange_lines(program, axis, along ? groups[0] : others, along ? others : groups[0], along);
+
+  Walk walk{.file = along ? "reduce_along" : "reduce_across", .combine = op, .identity = identity_of(op, x.dtype)};
+  Size lines = x.size() / length;
+  Size blocks = along ? 0 : blocks_across(context, program, lines, walk);
+  for (Array partials;; walk.scratch = &partials) {
+    const Size chunk = along ? kChunkAlong : kChunkAcross;
+    const Size chunks = divide_up(length, chunk);
+    walk.settings = {lines, length, chunks, chunk};
+    walk.grid = along ? grid_of(divide_up(lines * chunks, 8)) : grid_of(blocks, chunks);
+    length = lines * chunks / outputs;
+    Array out = Storage::allocate(context, length == 1 ? shape : Shape{lines * chunks}, x.dtype);
+    launch(timeline, program, walk, out);
+    if (length == 1) return out;
+    partials = std::move(out);
+    lines = outputs;
+    blocks = divide_up(lines, 128);
+  }
+}
+
+Array scan(Op op, const Array& x, Size axis) {
+  Context& context = x.context();
+  Array out = Storage::allocate(context, x.shape, x.dtype);
+  if (x.size() == 0) return out;
+  Timeline& timeline = context.timeline();
+  Program program = fuse(timeline, {&x});
+  program.add_offsets(out.strides);
+  const Shape others = axes_but(x.rank(), {axis});
+  const Size length = x.shape[axis];
+  const Size lines = x.size() / length;
+  const bool along = lines < kWarp || (length >= 256 && lies_along(program, axis, others));
+  arrange_lines(program, axis, others, {}, along);
+
+  // Negative zero leaves both zeros as they are.
+  Walk walk{.combine = op, .identity = op == Op::add && kind_of(x.dtype) == Kind::real ? Number(-0.0) : identity_of(op, x.dtype)};
+  Array states;
+  if (along) {
+    walk.file = "scan_along";
+    walk.items = std::min(128 / bytes_of(x.dtype), 32);
+    walk.variant = context.info.threads_are_lanes ? 1 : 4;
+    const Size tiles = divide_up(length, Size{256} * walk.items);
+    states = Storage::allocate(context, {lines * tiles, 2 * divide_up(bytes_of(x.dtype), 4)}, DType::uint64);
+    timeline.stream->fill(use(states, timeline, true), 0, states.bytes());
+    walk.scratch = &states;
+    walk.settings = {tiles};
+    walk.grid = grid_of(lines * tiles);
+  } else {
+    walk.file = "scan_across";
+    walk.settings = {lines};
+    walk.grid = grid_of(blocks_across(context, program, lines, walk));
+  }
+  launch(timeline, program, walk, out);
+  return out;
+}
+
+}  // namespace anywarp::array

@@ -1,0 +1,201 @@
+#include "array/engine/program.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace anywarp::array {
+namespace {
+
+Access access_of(const Array& x) {
+  Access access{x.offset, x.strides};
+  for (Size axis = 0; axis < x.rank(); ++axis) access.strides[axis] *= x.shape[axis] != 1;
+  return access;
+}
+
+/// Follows `access`, into results that lie in C order, on to the elements of `input` that they are made from.
+/// Fails if that is no longer a matter of strides, as when a reshape joins axes that the input keeps apart.
+std::optional<Access> follow(const Access& access, const Shape& extents, const Array& input) {
+  struct Run {
+    Size extent, stride, span;  ///< `span` is the number of results in one step along it.
+  };
+  std::array<Run, kMostAxes> runs;  // From the last axis, merged where the input allows.
+  std::size_t count = 0;
+  Size span = 1;
+  for (Size axis = input.rank(); axis-- > 0; span *= input.shape[axis]) {
+    if (input.shape[axis] == 1) continue;
+    if (count > 0 && input.strides[axis] == runs[count - 1].stride * runs[count - 1].extent) {
+      runs[count - 1].extent *= input.shape[axis];
+    } else {
+      runs[count++] = {input.shape[axis], input.strides[axis], span};
+    }
+  }
+  Access result{input.offset, Shape(extents.size())};
+  for (const Run& run : std::span(runs.data(), count)) {
+    const Size start = access.offset / run.span % run.extent;
+    Size least = start;
+    Size most = start;
+    result.offset += start * run.stride;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const Size step = ((access.offset + access.strides[axis]) / run.span % run.extent) - start;
+      (step < 0 ? least : most) += step * (extents[axis] - 1);
+      result.strides[axis] += step * run.stride;
+    }
+    if (least < 0 || most >= run.extent) return std::nullopt;
+  }
+  return result;
+}
+
+class Fuser {
+ public:
+  Fuser(Timeline& timeline, const Shape& extents, const Storage* being_stored) : timeline_(timeline), being_stored_(being_stored) {
+    program.extents = extents;
+    program.steps.reserve(16);
+    program.leaves.reserve(8);
+    seen_.reserve(16);
+  }
+
+  int visit(Storage& storage, DType dtype, Access access) {
+    if (storage.op == Op::constant) {
+      program.constants.push_back(storage.number.bytes_as(dtype));
+      return add({Op::constant, dtype, {static_cast<std::uint16_t>(program.constants.size() - 1)}});
+    }
+    bool shifted = false;
+    for (const Seen& seen : seen_) {
+      if (seen.storage != &storage || program.steps[seen.step].dtype != dtype) continue;
+      if (seen.access == access) return seen.step;
+      shifted = true;
+    }
+    const bool is_leaf = storage.op == Op::load || storage.op == Op::index;
+    const int step = is_leaf ? add_leaf({storage.op, dtype, &storage, access}) : add_operation(storage, access, shifted);
+    seen_.push_back({&storage, std::move(access), step});
+    return step;
+  }
+
+  void mark_fused() {
+    for (const Seen& seen : seen_) seen.storage->fused = true;
+  }
+
+  Program program;
+  std::vector<std::shared_ptr<Storage>> wanted;  ///< To be evaluated before trying again.
+
+ private:
+  struct Seen {
+    Storage* storage;
+    Access access;
+    int step;
+  };
+
+  int add(const Step& step) {
+    program.steps.push_back(step);
+    return static_cast<int>(program.steps.size()) - 1;
+  }
+
+  int add_leaf(Leaf leaf) {
+    const Leaf& added = program.leaves.emplace_back(std::move(leaf));
+    return add({added.op, added.dtype, {static_cast<std::uint16_t>(program.leaves.size() - 1)}});
+  }
+
+  int want(Storage& storage) {
+    wanted.push_back(storage.shared_from_this());
+    return add({Op::load, storage.dtype});
+  }
+
+  [[nodiscard]] bool repeats(const Access& access) const {
+    for (std::size_t axis = 0; axis < access.strides.size(); ++axis) {
+      if (access.strides[axis] == 0 && program.extents[axis] > 1) return true;
+    }
+    return false;
+  }
+
+  int add_operation(Storage& node, const Access& access, bool shifted) {
+    const bool cheap = node.op == Op::cast && node.inputs[0].storage->inputs.empty();
+    const bool wasteful = !cheap && (shifted || node.fused || repeats(access));
+    if (&node != being_stored_ && (wasteful || node.timeline.get() != &timeline_)) return want(node);
+    Step step{node.op, node.dtype};
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Array& input = node.inputs[i];
+      if (node.reads_source(i)) {
+        step.operands[i] = input.storage->pending()
+                               ? want(*input.storage)
+                               : add_leaf({Op::source, input.dtype, input.storage.get(), {input.offset, Shape(access.strides.size())}});
+      } else if (auto further = follow(access, program.extents, input)) {
+        step.operands[i] = visit(*input.storage, input.dtype, std::move(*further));
+      } else {
+        return want(node);
+      }
+    }
+    return add(step);
+  }
+
+  Timeline& timeline_;
+  const Storage* being_stored_;
+  std::vector<Seen> seen_;
+};
+
+}  // namespace
+
+Program fuse(Timeline& timeline, std::initializer_list<const Array*> roots, bool being_stored) {
+  const Array& first = **roots.begin();
+  for (;;) {
+    Fuser fuser(timeline, first.shape, being_stored ? first.storage.get() : nullptr);
+    for (const Array* root : roots) fuser.program.results.push_back(fuser.visit(*root->storage, root->dtype, access_of(*root)));
+    if (fuser.wanted.empty()) {
+      fuser.mark_fused();
+      return std::move(fuser.program);
+    }
+    for (const auto& storage : fuser.wanted) storage->evaluate();
+  }
+}
+
+void Program::add_offsets(Shape strides) {
+  steps.push_back({Op::index, DType::int64, {static_cast<std::uint16_t>(leaves.size())}});
+  leaves.push_back({Op::index, DType::int64, nullptr, {0, std::move(strides)}});
+  results.push_back(static_cast<int>(steps.size()) - 1);
+}
+
+Size Program::add_axis() {
+  extents.push_back(1);
+  // Any stride would do. That of a plain array lets one element share the kernel of many.
+  for (Leaf& leaf : leaves) leaf.access.strides.push_back(leaf.op == Op::source ? 0 : 1);
+  return std::ssize(extents) - 1;
+}
+
+std::vector<Shape> Program::arrange(const std::vector<Shape>& groups) {
+  std::vector<Shape> arranged(groups.size());
+  Shape innermost;  // The old axis whose strides each new one takes.
+  Shape merged;
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (const Size axis : groups[group]) {
+      if (extents[axis] == 1) continue;
+      const auto continues = [&](const Leaf& leaf) {
+        return leaf.access.strides[innermost.back()] == leaf.access.strides[axis] * extents[axis];
+      };
+      if (arranged[group].empty() || !std::ranges::all_of(leaves, continues)) {
+        arranged[group].push_back(std::ssize(merged));
+        merged.push_back(1);
+        innermost.push_back(axis);
+      }
+      merged.back() *= extents[axis];
+      innermost.back() = axis;
+    }
+  }
+  std::array<Size, kMostAxes + 1> old;
+  for (Leaf& leaf : leaves) {
+    std::ranges::copy(leaf.access.strides, old.begin());
+    leaf.access.strides.clear();
+    for (const Size axis : innermost) leaf.access.strides.push_back(old[axis]);
+  }
+  extents = std::move(merged);
+  if (extents.empty()) arranged.back().push_back(add_axis());
+  return arranged;
+}
+
+Size Program::distance(Size axis) const {
+  Size most = 0;
+  for (const Leaf& leaf : leaves) {
+    if (leaf.op == Op::load) most = std::max(most, std::abs(leaf.access.strides[axis]));
+  }
+  return most;
+}
+
+}  // namespace anywarp::array

@@ -1,0 +1,157 @@
+#include "array/engine/store.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "array/engine/walk.h"
+
+namespace anywarp::array {
+namespace {
+
+constexpr Size kShortestRow = 16;
+
+/// An axis along which most of the reads lie, if that is not the last one, along which the writes do.
+std::optional<Size> turned_axis(const Program& program) {
+  const Size last = std::ssize(program.extents) - 1;
+  const auto reads_along = [&](Size axis) {
+    return std::ranges::count_if(program.leaves, [&](const Leaf& leaf) { return leaf.op == Op::load && leaf.access.strides[axis] == 1; });
+  };
+  for (Size axis = 0; axis < last && program.extents[last] >= kShortestRow && program.distance(last) > 1; ++axis) {
+    if (program.extents[axis] >= kShortestRow && reads_along(axis) > reads_along(last)) return axis;
+  }
+  return std::nullopt;
+}
+
+void launch_turned(Timeline& timeline, Program& program, Size turned, const Array& out) {
+  std::vector<Shape> order;
+  for (Size axis = 0; axis < std::ssize(program.extents); ++axis) {
+    if (axis != turned) order.push_back({axis});
+  }
+  order.insert(order.end() - 1, Shape{turned});
+  program.arrange(order);
+  const int items = bytes_of(out.dtype) <= 4 ? 8 : 4;
+  const Size side = Size{8} * items;
+  const Size height = program.extents.end()[-2];
+  const Size width = program.extents.back();
+  const Size rows = product(program.extents) / height / width * divide_up(height, side);
+  launch(timeline, program, {.file = "transpose", .items = items, .grid = grid_of(divide_up(width, side), rows), .settings = {divide_up(height, side), rows}}, out);
+}
+
+void launch_map(Timeline& timeline, Program& program, const Array& out) {
+  program.add_offsets(out.strides);
+  Shape order = resolve_axes(std::nullopt, out.rank());
+  std::ranges::sort(order, std::greater(), [&](Size axis) { return std::abs(out.strides[axis]); });
+  program.arrange({std::move(order)});
+  if (const auto turned = turned_axis(program)) {
+    launch_turned(timeline, program, *turned, out);
+    return;
+  }
+  const Size count = out.size();
+  const Size width = program.extents.back();
+  Walk walk{.file = "map", .settings = {count}};
+  if (!timeline.context.info.threads_are_lanes) {
+    // Enough bytes must be on their way at once to fill the memory's bandwidth.
+    const auto reads = std::ranges::count(program.leaves, Op::load, &Leaf::op);
+    const bool light = program.steps.size() < 12 && reads <= 3;
+    walk.items = light ? std::clamp(32 / bytes_of(out.dtype), 2, 8) : program.steps.size() < 32 ? 4 : 1;
+  }
+  walk.grid = grid_of(divide_up(count, Size{256} * walk.items));
+  if (timeline.context.info.threads_are_lanes && program.extents.size() > 1 && width >= kShortestRow) {
+    walk.settings[1] = count / width;
+    walk.grid = grid_of(divide_up(width, 256), count / width);
+  }
+  launch(timeline, program, walk, out);
+}
+
+/// Fills and plain copies need no kernel.
+bool transfer(Timeline& timeline, const Array& out, const Array& value) {
+  if (out.size() == 0) return true;
+  if (!out.contiguous()) return false;
+  const Storage& from = *value.storage;
+  if (from.op == Op::constant && from.number.bytes_as(out.dtype) == ValueBytes{}) {
+    timeline.stream->fill(use(out, timeline, true), 0, out.bytes());
+    timeline.finish_for_host();
+    return true;
+  }
+  const Array& source = from.op == Op::cast && value.size() == product(from.shape) ? from.inputs[0] : value;
+  if (source.storage->pending() || source.storage == out.storage || source.dtype != out.dtype) return false;
+  if (!source.contiguous() || !value.contiguous()) return false;
+  timeline.stream->copy(use(out, timeline, true), use(source, timeline, false), out.bytes());
+  timeline.finish_for_host();
+  return true;
+}
+
+/// Whether one thread may write an element that another has yet to read. Imported arrays can share memory without
+/// sharing a storage, so addresses are compared.
+bool collides(const Program& program, const Array& out, bool same_place_is_safe) {
+  const auto base = static_cast<Size>(address_of(out.storage->block->memory));
+  const auto [begin, end] = out.byte_range();
+  const bool gathers = std::ranges::count(program.leaves, Op::source, &Leaf::op) > 0;
+  return std::ranges::any_of(program.leaves, [&, begin = base + begin, end = base + end](const Leaf& leaf) {
+    if (leaf.op == Op::index) return false;
+    const Memory& memory = leaf.storage->block->memory;
+    const auto own = static_cast<Size>(address_of(memory));
+    const auto [first, last] = leaf.op == Op::source ? std::pair<Size, Size>(0, memory.buffer->size())
+                                                     : byte_range(leaf.access.offset, program.extents, leaf.access.strides, leaf.dtype);
+    if (own + first >= end || begin >= own + last) return false;
+    bool same = same_place_is_safe && !gathers && own == base && leaf.dtype == out.dtype && leaf.access.offset == out.offset;
+    for (Size axis = 0; same && axis < out.rank(); ++axis) same = out.shape[axis] == 1 || leaf.access.strides[axis] == out.strides[axis];
+    return !same;
+  });
+}
+
+Array stored_copy(const Array& x) {
+  Array copy = Storage::record(x.context(), Op::cast, x.shape, x.dtype, {x});
+  copy.storage->evaluate();
+  return copy;
+}
+
+}  // namespace
+
+void store(Timeline& timeline, const Array& out, const Array& value) {
+  if (transfer(timeline, out, value)) return;
+  Program program = fuse(timeline, {&value}, true);
+  launch_map(timeline, program, out);
+}
+
+void overwrite(const Array& out, Array value) {
+  Storage& target = *out.storage;
+  const bool unchanged = value.storage == out.storage && value.offset == out.offset && value.strides == out.strides;
+  if (!out.read_only && (unchanged || out.size() == 0)) return;
+  const bool covers = out.contiguous() && out.size() == product(target.shape);
+  if (!out.read_only && covers && !target.has_readers() && value.storage != out.storage) target.discard_value();
+  if (out.read_only || target.pending()) prepare(out, out.read_only);
+  target.settle_readers(value.storage.get());
+
+  Timeline& timeline = out.context().timeline();
+  Program program = fuse(timeline, {&value});
+  if (collides(program, out, true)) {
+    const Array apart = Storage::allocate(out.context(), out.shape, out.dtype);
+    launch_map(timeline, program, apart);
+    value = apart;
+    program = fuse(timeline, {&value});
+  }
+  if (!transfer(timeline, out, value)) launch_map(timeline, program, out);
+}
+
+void scatter(const Array& out, const Array& offsets, const Array& values, bool adds) {
+  constexpr Size kMostBins = 4096;
+  prepare(out, true);
+  if (offsets.size() == 0 || out.size() == 0) return;
+  Timeline& timeline = out.context().timeline();
+  Program program = fuse(timeline, {&values, &offsets});
+  if (collides(program, out, false)) {
+    scatter(out, stored_copy(offsets), stored_copy(values), adds);
+    return;
+  }
+  program.arrange({resolve_axes(std::nullopt, offsets.rank())});
+  const Size count = offsets.size();
+  const Size bins = adds && out.contiguous() && out.size() <= kMostBins && count > 4 * out.size() ? out.size() : 0;
+  const Size run = bins > 0 ? 32768 : 1024;
+  launch(timeline, program,
+         {.file = "scatter", .variant = adds, .grid = grid_of(divide_up(count, run)),
+          .shared_bytes = static_cast<std::size_t>(bins * bytes_of(out.dtype)), .settings = {count, run, bins}},
+         out);
+}
+
+}  // namespace anywarp::array

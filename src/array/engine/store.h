@@ -1,0 +1,20 @@
+/// Writes expressions to memory.
+#pragma once
+
+#include "array/engine/storage.h"
+
+namespace anywarp::array {
+
+/// Computes all of a pending storage, `value`, into `out`, which is new.
+void store(Timeline& timeline, const Array& out, const Array& value);
+
+/// `out[...] = value`, as if `value` had been evaluated first. They have one shape and type.
+/// If the caller gives up the only handle of `value`, it needs no memory of its own.
+void overwrite(const Array& out, Array value);
+
+/// Stores each of `values` that many elements from the first of `out`, or with `adds` adds it there. The offsets are
+/// int64, and in bounds or `kNowhere`. What is added to has 4 or 8 bytes, and is not complex.
+void scatter(const Array& out, const Array& offsets, const Array& values, bool adds);
+constexpr Size kNowhere = INT64_MIN;
+
+}  // namespace anywarp::array

@@ -1,0 +1,139 @@
+#include "array/joining.h"
+
+#include <algorithm>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/engine/storage.h"
+#include "array/indexing.h"
+#include "array/sorting.h"
+#include "array/statistics.h"
+#include "array/transfer.h"
+#include "array/views.h"
+#include "base/fail.h"
+
+namespace anywarp::array {
+namespace {
+
+/// Where a border takes the element at `index`, which may lie outside `extent`, from.
+Array fold_inside(const Array& index, Size extent, std::string_view mode) {
+  if (mode == "edge" || extent == 1) return clip(index, Array(0), Array(extent - 1));
+  if (mode == "wrap") return index % extent;
+  const Size period = mode == "reflect" ? 2 * (extent - 1) : 2 * extent;
+  const Array turn = index % period;
+  return minimum(turn, (mode == "reflect" ? period : period - 1) - turn);
+}
+
+}  // namespace
+
+Array concat(const Arrays& arrays, std::optional<Size> axis) {
+  if (arrays.empty()) fail(ErrorKind::invalid_argument, "concat: needs at least one array");
+  if (!axis) {
+    Arrays flat;
+    for (const Array& x : arrays) flat.push_back(flatten(x));
+    return concat(flat, 0);
+  }
+  const Size along = resolve_axis(*axis, arrays[0].rank());
+  Shape shape = arrays[0].shape;
+  Size total = 0;
+  for (const Array& x : arrays) {
+    if (x.rank() == std::ssize(shape)) total += shape[along] = x.shape[along];
+    if (x.shape != shape) {
+      fail(ErrorKind::invalid_argument, "concat: the shapes {} and {} differ in more than axis {}", describe(arrays[0].shape), describe(x.shape), along);
+    }
+  }
+  shape[along] = total;
+  Array result = empty(common_context(arrays), shape, result_type(arrays));
+  Size start = 0;
+  for (const Array& x : arrays) {
+    assign(narrow(result, along, start, x.shape[along]), x);
+    start += x.shape[along];
+  }
+  return result;
+}
+
+Array stack(Arrays arrays, Size axis) {
+  for (const Array& x : arrays) {
+    if (x.shape != arrays[0].shape) fail(ErrorKind::invalid_argument, "stack: the shapes {} and {} differ", describe(arrays[0].shape), describe(x.shape));
+  }
+  for (Array& x : arrays) x = expand_dims(x, {axis});
+  return concat(arrays, axis);
+}
+
+Array tile(const Array& x, Shape repetitions) {
+  Shape own = x.shape;
+  const std::size_t rank = std::max(own.size(), repetitions.size());
+  own.insert(own.begin(), rank - own.size(), 1);
+  repetitions.insert(repetitions.begin(), rank - repetitions.size(), 1);
+  Shape spaced;
+  Shape repeated;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    spaced.insert(spaced.end(), {1, own[axis]});
+    repeated.insert(repeated.end(), {repetitions[axis], own[axis]});
+  }
+  const Array all = broadcast_to(reshape(x, spaced), repeated);
+  for (std::size_t axis = 0; axis < rank; ++axis) own[axis] *= repetitions[axis];
+  return reshape(all, own, true);
+}
+
+Array repeat(const Array& x, const Array& repeats, std::optional<Size> axis) {
+  if (!axis) return repeat(flatten(x), repeats, 0);
+  if (is_inexact(repeats.dtype)) fail(ErrorKind::wrong_type, "repeat: counts must be integers, not {}", name_of(repeats.dtype));
+  const Size along = resolve_axis(*axis, x.rank());
+  Shape shape = x.shape;
+  if (repeats.size() == 1) {
+    const auto times = static_cast<Size>((repeats.storage->op == Op::constant ? repeats.storage->number : item(repeats)).whole);
+    shape.insert(shape.begin() + along + 1, times);
+    const Array all = broadcast_to(expand_dims(x, {along + 1}), shape);
+    shape = x.shape;
+    shape[along] *= times;
+    return reshape(all, shape, true);
+  }
+  const Array counts = broadcast_to(astype(repeats, DType::int64), {shape[along]});
+  if (item(any(counts < 0)).whole != 0) fail(ErrorKind::invalid_argument, "repeat: a count is negative");
+  shape.assign(x.rank(), 1);
+  shape[along] = static_cast<Size>(item(sum(counts)).whole);
+  return gather_along(x, searchsorted(cumulative(Op::add, counts, 0), iota(x.context(), shape), true), along);
+}
+
+Array roll(const Array& x, const Shape& shifts, const Axes& axes) {
+  if (!axes) return reshape(roll(flatten(x), shifts, Shape{0}), x.shape);
+  if (shifts.size() != axes->size() && shifts.size() != 1 && axes->size() != 1) {
+    fail(ErrorKind::invalid_argument, "roll: the shifts {} do not match the axes {}", describe(shifts), describe(*axes));
+  }
+  OptionalArray result;
+  for (std::size_t i = 0; !shifts.empty() && !axes->empty() && i < std::max(shifts.size(), axes->size()); ++i) {
+    const Size axis = (*axes)[i % axes->size()];
+    const Size extent = x.extent(axis);
+    const Size shift = extent == 0 ? 0 : ((shifts[i % shifts.size()] % extent) + extent) % extent;
+    const Array from = result.value_or(x);
+    result = concat({narrow(from, axis, extent - shift, shift), narrow(from, axis, 0, extent - shift)}, axis);
+  }
+  return result ? *result : copy(x);
+}
+
+Array pad(const Array& x, const Shape& widths, std::string_view mode, const Number& fill) {
+  if (std::ssize(widths) != 2 * x.rank() || std::ranges::any_of(widths, [](Size width) { return width < 0; })) {
+    fail(ErrorKind::invalid_argument, "pad: needs two widths of 0 or more for each of {} axes, and got {}", x.rank(), describe(widths));
+  }
+  if (std::ranges::count(std::to_array<std::string_view>({"constant", "edge", "wrap", "reflect", "symmetric"}), mode) == 0) {
+    fail(ErrorKind::unsupported, "pad: the mode `{}` is not supported; the modes are constant, edge, wrap, reflect and symmetric", mode);
+  }
+  Shape shape = x.shape;
+  for (Size axis = 0; axis < x.rank(); ++axis) shape[axis] += widths[2 * axis] + widths[(2 * axis) + 1];
+  Array result = full(x.context(), shape, fill, x.dtype);
+  if (mode == "constant") {
+    Array inside = result;
+    for (Size axis = 0; axis < x.rank(); ++axis) inside = narrow(inside, axis, widths[2 * axis], x.shape[axis]);
+    assign(inside, x);
+    return result;
+  }
+  if (x.size() == 0 && result.size() > 0) fail(ErrorKind::invalid_argument, "pad: an empty array has nothing to extend");
+  Array from = full(x.context(), {}, 0, DType::int64);
+  for (Size axis = 0; axis < x.rank(); ++axis) {
+    from = from + (fold_inside(iota_along(result, axis) - widths[2 * axis], x.shape[axis], mode) * x.strides[axis]);
+  }
+  return gather(x, from);
+}
+
+}  // namespace anywarp::array

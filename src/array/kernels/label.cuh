@@ -1,0 +1,40 @@
+// Connected components by union-find, after Playne and Hawick, "A new algorithm for parallel connected-component
+// labelling on GPUs" (2018). A component's root is its first element. The image has a border of background all round,
+// whose parents are negative, so that a neighbour is a fixed distance back.
+#pragma once
+
+struct Forest {
+  int64_t* parents;
+  const int64_t* distances;
+  int64_t size, neighbours;
+};
+
+/// Shortens the path on the way. Any parent ever stored is an ancestor for good, so a stale one does no harm.
+__device__ int64_t root_of(int64_t* parents, int64_t node) {
+  const int64_t start = node;
+  for (int64_t parent = parents[node]; parent != node; parent = parents[node]) node = parent;
+  if (parents[start] > node) atomicMin(parents + start, node);
+  return node;
+}
+
+extern "C" __global__ void unite(const Forest forest) {
+  const int64_t own = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (own >= forest.size || forest.parents[own] < 0) return;
+  for (int64_t i = 0; i < forest.neighbours; ++i) {
+    int64_t a = own, b = own - forest.distances[i];
+    if (forest.parents[b] < 0) continue;
+    while (a != b) {
+      const int64_t first = root_of(forest.parents, a), second = root_of(forest.parents, b);
+      if (first == second) break;
+      // If the higher was no root any more, its former parent must be joined too.
+      b = min(first, second);
+      a = atomicMin(forest.parents + max(first, second), b);
+      if (a == max(first, second)) break;
+    }
+  }
+}
+
+extern "C" __global__ void flatten(const Forest forest) {
+  const int64_t own = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (own < forest.size && forest.parents[own] >= 0) root_of(forest.parents, own);
+}

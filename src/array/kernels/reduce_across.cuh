@@ -1,0 +1,23 @@
+// Reduces the first axis: a thread takes one chunk of one line. If `scratch` is set, the lines are instead the columns
+// of partial results that an earlier launch left there.
+#pragma once
+
+#include "across.cuh"
+#include "fold.cuh"
+
+extern "C" __global__ void __launch_bounds__(128) walk(const Parameters p) {
+  const Index lines = p.setting[0].value, length = p.setting[1].value;
+  const Index chunks = p.setting[2].value, chunk = p.setting[3].value;
+  if (grid_row() >= chunks) return;
+  const Index begin = grid_row() * chunk, end = begin + min(chunk, length - begin);
+  Value* out = p.out + grid_row() * lines;
+  if (p.scratch) {
+    const Index line = Index(blockIdx.x) * 128 + Index(threadIdx.x);
+    const Value* partials = static_cast<const Value*>(p.scratch) + line;
+    if (line < lines) out[line] = fold<1>(p.identity.value, begin, end, 0, [&](Index i) { return partials[i * lines]; });
+  } else {
+    Index at[kDims];
+    const Index line = find_line(p, at);
+    if (line < lines) out[line] = fold<1>(p.identity.value, begin, end, 0, [&](Index i) { return at[0] = i, value(p, at); });
+  }
+}

@@ -1,0 +1,28 @@
+// Reduces the last axis, which lies along memory: a warp takes one chunk of one line. If `scratch` is set, the lines
+// are instead the rows of partial results that an earlier launch left there.
+#pragma once
+
+#include "fold.cuh"
+
+extern "C" __global__ void __launch_bounds__(256) walk(const Parameters p) {
+  const Index lines = p.setting[0].value, length = p.setting[1].value;
+  const Index chunks = p.setting[2].value, chunk = p.setting[3].value;
+  const Index warp = Index(blockIdx.x) * 8 + Index(threadIdx.x / 32), line = warp / chunks;
+  if (line >= lines) return;
+  const int lane = threadIdx.x % 32;
+  const Index begin = (warp - line * chunks) * chunk, end = begin + min(chunk, length - begin);
+  Value total = p.identity.value;
+  if (p.scratch) {
+    const Value* partials = static_cast<const Value*>(p.scratch) + line * length;
+    total = fold<32>(total, begin, end, lane, [&](Index i) { return partials[i]; });
+  } else {
+    Index at[kDims];
+    unravel<0, kDims - 2>(p.axes, line, at);
+    total = fold<32>(total, begin, end, lane, [&](Index i) { return at[kDims - 1] = i, value(p, at); });
+  }
+#pragma unroll
+  for (int distance = 16; distance > 0; distance /= 2) {
+    total = combine(total, shuffled(total, [&](auto x) { return __shfl_xor_sync(kAllLanes, x, distance); }));
+  }
+  if (lane == 0) p.out[warp] = total;
+}

@@ -1,0 +1,173 @@
+// A stable radix sort of rows, eight bits a pass from the lowest. A block takes one part of a row: `count` finds how
+// often each digit occurs in it, the caller scans those counts, and `move` sends each key to its place.
+//
+// The caller defines `Key`, an unsigned type; `kInfinity`, its bits if keys are floating-point, and otherwise zero;
+// `kSignBit`, zero for unsigned keys; `kItems`, the keys that a thread holds; and `kTracked`, whether indices move too.
+#pragma once
+
+#include "types.cuh"
+
+using namespace aw;
+
+constexpr int kWarps = 8, kTile = 32 * kWarps * kItems;
+
+struct Pass {
+  const Key* keys;
+  Key* moved_keys;
+  const int64_t* indices;  ///< Null in the first pass.
+  int64_t* moved_indices;
+  int64_t* counts;  ///< By row, digit and part.
+  int64_t length, parts, part_length, shift, descending;
+};
+
+/// An unsigned number in the key's order. The two zeros are equal, and NaN is the greatest.
+AW_INLINE Wrapping<Key> ordinal(Key key, const Pass& pass) {
+  Key rank = key ^ kSignBit;
+  if constexpr (kInfinity != 0) {
+    const Key size = key & Key(~kSignBit);
+    rank = size > kInfinity ? Key(~Key(0)) : key & kSignBit ? Key(kSignBit - size) : rank;
+  }
+  return Key(rank ^ Key(-pass.descending));
+}
+
+AW_INLINE int digit_of(Key key, const Pass& pass) { return ordinal(key, pass) >> int(pass.shift) & 255; }
+
+struct Part {
+  int64_t row_start, begin, end;
+  int64_t* counts;  ///< Of the digit that has this thread's number.
+
+  AW_INLINE explicit Part(const Pass& pass) {
+    const int64_t row = blockIdx.x / unsigned(pass.parts), part = blockIdx.x % unsigned(pass.parts);
+    row_start = row * pass.length;
+    begin = row_start + part * pass.part_length;
+    end = min(begin + pass.part_length, row_start + pass.length);
+    counts = pass.counts + (row * 256 + threadIdx.x) * pass.parts + part;
+  }
+};
+
+extern "C" __global__ void __launch_bounds__(256) count(const Pass pass) {
+  __shared__ unsigned counts[256];
+  const Part part(pass);
+  counts[threadIdx.x] = 0;
+  __syncthreads();
+  int64_t base = part.begin;
+  for (; part.end - base >= 256 * kItems; base += 256 * kItems) {
+    Key keys[kItems];
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) keys[k] = (pass.keys + base + threadIdx.x)[256 * k];
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) atomicAdd(&counts[digit_of(keys[k], pass)], 1U);
+  }
+  for (base += threadIdx.x; base < part.end; base += 256) atomicAdd(&counts[digit_of(pass.keys[base], pass)], 1U);
+  __syncthreads();
+  *part.counts = counts[threadIdx.x];
+}
+
+/// The sum of `own` over the block's earlier threads.
+AW_INLINE int sum_before(int own, int* warp_sums) {
+  const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  int sum = own;
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const int below = __shfl_up_sync(kAllLanes, sum, distance);
+    sum += lane >= distance ? below : 0;
+  }
+  if (lane == 31) warp_sums[warp] = sum;
+  __syncthreads();
+#pragma unroll
+  for (int other = 0; other < kWarps; ++other) sum += other < warp ? warp_sums[other] : 0;
+  return sum - own;
+}
+
+/// `counts` now holds inclusive sums over all rows. A tile is sorted in shared memory, so that it leaves in runs.
+extern "C" __global__ void __launch_bounds__(256, 4) move(const Pass pass) {
+  __shared__ Key sorted[kTile];
+  __shared__ uint16_t origins[kTracked ? kTile : 1];
+  __shared__ int warp_counts[kWarps][256], warp_sums[kWarps];
+  __shared__ unsigned alike[kWarps][256];
+  __shared__ int64_t shifts[256];  // From a digit's place in the tile to its place in the output.
+  const Part part(pass);
+  const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, first = warp * 32 * kItems + lane;
+  int64_t next = part.counts == pass.counts ? 0 : part.counts[-1];
+#pragma unroll
+  for (int w = 0; w < kWarps; ++w) alike[w][threadIdx.x] = 0;
+
+  for (int64_t base = part.begin; base < part.end; base += kTile) {
+    const int present = int(min(int64_t{kTile}, part.end - base));
+    Key keys[kItems];
+    int ranks[kItems];
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) keys[k] = first + 32 * k < present ? (pass.keys + base + first)[32 * k] : Key(0);
+#pragma unroll
+    for (int w = 0; w < kWarps; ++w) warp_counts[w][threadIdx.x] = 0;
+    __syncthreads();
+
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) {
+      // Keys that are absent sort after all others, and are not written.
+      const int digit = first + 32 * k < present ? digit_of(keys[k], pass) : 255;
+      atomicOr(&alike[warp][digit], 1U << lane);
+      __syncwarp();
+      const unsigned peers = alike[warp][digit];
+      const int earlier = warp_counts[warp][digit] + __popc(peers & ((1U << lane) - 1));
+      __syncwarp();
+      if (peers >> lane == 1) {
+        warp_counts[warp][digit] = earlier + 1;
+        alike[warp][digit] = 0;
+      }
+      __syncwarp();
+      ranks[k] = earlier << 8 | digit;
+    }
+    __syncthreads();
+
+    int total = 0;
+#pragma unroll
+    for (int w = 0; w < kWarps; ++w) total += warp_counts[w][threadIdx.x];
+    int start = sum_before(total, warp_sums);
+    shifts[threadIdx.x] = next - start;
+    next += total;
+#pragma unroll
+    for (int w = 0; w < kWarps; ++w) {
+      const int own = warp_counts[w][threadIdx.x];
+      warp_counts[w][threadIdx.x] = start;
+      start += own;
+    }
+    __syncthreads();
+
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) {
+      const int to = warp_counts[warp][ranks[k] & 255] + (ranks[k] >> 8);
+      sorted[to] = keys[k];
+      if constexpr (kTracked) origins[to] = first + 32 * k;
+    }
+    __syncthreads();
+
+#pragma unroll
+    for (int k = 0; k < kItems; ++k) {
+      const int from = 256 * k + threadIdx.x;
+      if (from >= present) continue;
+      const int64_t to = shifts[digit_of(sorted[from], pass)] + from;
+      pass.moved_keys[to] = sorted[from];
+      if constexpr (kTracked) {
+        const int64_t origin = base + origins[from];
+        pass.moved_indices[to] = pass.indices ? pass.indices[origin] : origin - part.row_start;
+      }
+    }
+  }
+}
+
+/// Short rows need only one pass: each key counts those that belong before it. `parts` is the number of all keys.
+extern "C" __global__ void __launch_bounds__(256) place(const Pass pass) {
+  const int64_t number = int64_t{blockIdx.x} * 256 + threadIdx.x;
+  if (number >= pass.parts) return;
+  const int own = number % pass.length;
+  const Key* row = pass.keys + (number - own);
+  const auto own_ordinal = ordinal(row[own], pass);
+  int before = 0;
+  for (int other = 0; other < pass.length; ++other) {
+    const auto other_ordinal = ordinal(row[other], pass);
+    before += other < own ? other_ordinal <= own_ordinal : other_ordinal < own_ordinal;
+  }
+  pass.moved_keys[number - own + before] = row[own];
+  if constexpr (kTracked) pass.moved_indices[number - own + before] = own;
+}

@@ -1,0 +1,83 @@
+// The element types, and conversions between them as NumPy makes them.
+#pragma once
+
+#define AW_INLINE __device__ __forceinline__
+
+namespace aw {
+
+template <typename T>
+struct alignas(2 * sizeof(T)) Complex {
+  T re, im;
+};
+
+template <typename A, typename B>
+constexpr bool kSame = false;
+template <typename A>
+constexpr bool kSame<A, A> = true;
+template <typename T>
+constexpr bool kComplex = kSame<T, Complex<float>> || kSame<T, Complex<double>>;
+template <typename T>
+constexpr bool kFloat = kSame<T, float> || kSame<T, double>;
+template <typename T>
+constexpr bool kSigned = kSame<T, int8_t> || kSame<T, int16_t> || kSame<T, int32_t> || kSame<T, int64_t>;
+
+template <bool First, typename A, typename B>
+struct Choice {
+  using Type = A;
+};
+template <typename A, typename B>
+struct Choice<false, A, B> {
+  using Type = B;
+};
+
+/// The type in which an integer's arithmetic wraps round.
+template <typename T>
+using Wrapping = typename Choice<kFloat<T>, T, typename Choice<sizeof(T) == 8, uint64_t, uint32_t>::Type>::Type;
+
+template <typename To, typename From>
+AW_INLINE To bits_as(From value) {
+  To result;
+  memcpy(&result, &value, sizeof result);
+  return result;
+}
+
+template <typename To, typename From>
+AW_INLINE To cast(From x) {
+  if constexpr (kSame<To, From>) {
+    return x;
+#ifdef AW_HALF
+  } else if constexpr (kSame<From, __half>) {
+    return cast<To>(__half2float(x));
+  } else if constexpr (kSame<To, __half>) {
+    return kSame<From, float> ? __float2half_rn(cast<float>(x)) : __double2half(cast<double>(x));
+#endif
+  } else if constexpr (kComplex<To> && kComplex<From>) {
+    return {static_cast<decltype(To::re)>(x.re), static_cast<decltype(To::re)>(x.im)};
+  } else if constexpr (kComplex<To>) {
+    return {static_cast<decltype(To::re)>(x), 0};
+  } else if constexpr (kComplex<From> && kSame<To, bool>) {
+    return (x.re != 0) | (x.im != 0);
+  } else if constexpr (kComplex<From>) {
+    return cast<To>(x.re);
+  } else if constexpr (kFloat<From> && sizeof(To) < 4 && !kSame<To, bool>) {
+    return static_cast<To>(static_cast<int>(x));
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+constexpr unsigned kAllLanes = 0xffffffffU;
+
+/// Applies a shuffle, which takes only a few types, to any.
+template <typename T, typename Shuffle>
+AW_INLINE T shuffled(T x, Shuffle shuffle) {
+  if constexpr (kComplex<T>) {
+    return {shuffle(x.re), shuffle(x.im)};
+  } else if constexpr (sizeof(T) < 4) {
+    return static_cast<T>(shuffle(static_cast<int>(x)));
+  } else {
+    return shuffle(x);
+  }
+}
+
+}  // namespace aw

@@ -1,0 +1,135 @@
+#include "array/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/engine/fold.h"
+#include "array/engine/store.h"
+#include "array/joining.h"
+#include "array/sorting.h"
+#include "array/transfer.h"
+#include "array/views.h"
+#include "base/fail.h"
+
+namespace anywarp::array {
+namespace {
+
+DType working_type(DType dtype) { return dtype == DType::float16 ? DType::float32 : dtype; }
+
+DType total_type(DType dtype) {
+  return is_inexact(dtype) ? dtype : kind_of(dtype) == Kind::unsigned_integer ? DType::uint64 : DType::int64;
+}
+
+Array fold(Op op, const Array& x, const Axes& axes, DType dtype, bool keepdims) {
+  const Shape resolved = resolve_axes(axes, x.rank());
+  const Array result = astype(reduce(op, astype(astype(x, dtype), working_type(dtype)), resolved), dtype);
+  return keepdims ? result : squeeze(result, resolved);
+}
+
+Size count_along(const Array& x, const Axes& axes) {
+  Size count = 1;
+  for (const Size axis : resolve_axes(axes, x.rank())) count *= x.shape[axis];
+  return count;
+}
+
+}  // namespace
+
+Array sum(const Array& x, const Axes& axes, OptionalDType dtype, bool keepdims) {
+  return fold(Op::add, x, axes, dtype.value_or(total_type(x.dtype)), keepdims);
+}
+
+Array prod(const Array& x, const Axes& axes, OptionalDType dtype, bool keepdims) {
+  return fold(Op::multiply, x, axes, dtype.value_or(total_type(x.dtype)), keepdims);
+}
+
+Array mean(const Array& x, const Axes& axes, OptionalDType dtype, bool keepdims) {
+  const DType type = dtype.value_or(inexact_of(x.dtype));
+  return astype(sum(x, axes, working_type(type), keepdims) / count_along(x, axes), type);
+}
+
+Array min(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::minimum, x, axes, x.dtype, keepdims); }
+Array max(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::maximum, x, axes, x.dtype, keepdims); }
+Array any(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::add, x, axes, DType::boolean, keepdims); }
+Array all(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::multiply, x, axes, DType::boolean, keepdims); }
+Array count_nonzero(const Array& x, const Axes& axes, bool keepdims) { return sum(astype(x, DType::boolean), axes, {}, keepdims); }
+
+Array variance(const Array& x, const Axes& axes, double correction, bool keepdims) {
+  const DType type = inexact_of(x.dtype);
+  const Array deviation = x - mean(x, axes, working_type(type), true);
+  const Array squares = apply(Op::real, {deviation * conj(deviation)});
+  return astype(sum(squares, axes, {}, keepdims) / std::max(0.0, static_cast<double>(count_along(x, axes)) - correction), real_of(type));
+}
+
+Array median(const Array& x, const Axes& axes, bool keepdims) {
+  const Size count = count_along(x, axes);
+  if (count == 0) return mean(x, axes, {}, keepdims);
+  const Shape resolved = resolve_axes(axes, x.rank());
+  Shape ends(resolved.size());
+  std::ranges::generate(ends, [next = -std::ssize(ends)]() mutable { return next++; });
+  const Array moved = moveaxis(x, resolved, ends);
+  Shape shape(moved.shape.begin(), moved.shape.end() - std::ssize(ends));
+  shape.push_back(count);
+  const Array sorted = sort(reshape(moved, shape), -1, false);
+  const Array middle = mean(narrow(sorted, -1, (count - 1) / 2, 2 - (count % 2)), Shape{-1});
+  const Array last = pick(sorted, -1, count - 1);
+  const Array result = where(isnan(last), astype(last, middle.dtype), middle);
+  return keepdims ? expand_dims(result, resolved) : result;
+}
+
+Array position_of(Op extreme, const Array& x, std::optional<Size> axis, bool keepdims) {
+  const Axes axes = axis ? Axes(Shape{*axis}) : std::nullopt;
+  const Array is_best = equal(x, fold(extreme, x, axes, x.dtype, true)) | isnan(x);
+  return min(where(is_best, axis ? iota_along(x, *axis) : iota(x.context(), x.shape), INT64_MAX), axes, keepdims);
+}
+
+Array cumulative(Op op, const Array& x, std::optional<Size> axis, OptionalDType dtype, bool include_initial) {
+  if (!axis) return cumulative(op, flatten(x), 0, dtype, include_initial);
+  const DType type = dtype.value_or(total_type(x.dtype));
+  Array result = astype(scan(op, astype(astype(x, type), working_type(type)), resolve_axis(*axis, x.rank())), type);
+  if (!include_initial) return result;
+  return concat({full(x.context(), narrow(x, *axis, 0, 1).shape, op == Op::multiply, type), result}, axis);
+}
+
+Array diff(Array x, Size times, Size axis, const OptionalArray& prepend, const OptionalArray& append) {
+  if (times < 0) fail(ErrorKind::invalid_argument, "diff: the order must be 0 or more, not {}", times);
+  const auto end = [&](const Array& part) { return part.rank() > 0 ? part : broadcast_to(part, narrow(x, axis, 0, 1).shape); };
+  if (prepend && times > 0) x = concat({end(*prepend), x}, axis);
+  if (append && times > 0) x = concat({x, end(*append)}, axis);
+  for (; times > 0 && x.extent(axis) > 0; --times) {
+    const Size count = x.extent(axis) - 1;
+    x = apply(x.dtype == DType::boolean ? Op::not_equal : Op::subtract, {narrow(x, axis, 1, count), narrow(x, axis, 0, count)});
+  }
+  return x;
+}
+
+Array tally(const Array& bins, const OptionalArray& weights, Size count) {
+  if (weights && (weights->shape != bins.shape || is_complex(weights->dtype))) {
+    fail(ErrorKind::invalid_argument, "weights must be real and have the shape {}; these are {} of {}", describe(bins.shape),
+         name_of(weights->dtype), describe(weights->shape));
+  }
+  const Array values = broadcast_to(weights ? astype(*weights, DType::float64) : astype(1, DType::int64), bins.shape);
+  Array result = full(common_context(std::array{bins, values}), {count}, 0, values.dtype);
+  const Array wide = astype(bins, DType::int64);
+  scatter(result, where((wide >= 0) & (wide < count), wide, kNowhere), values, true);
+  return result;
+}
+
+Array bincount(const Array& x, const OptionalArray& weights, Size least_length) {
+  if (is_inexact(x.dtype)) fail(ErrorKind::wrong_type, "bincount: counts integers, not {}", name_of(x.dtype));
+  if (x.rank() != 1 || least_length < 0 || (x.size() > 0 && item(min(x)).whole < 0)) {
+    fail(ErrorKind::invalid_argument, "bincount: needs one dimension, and no negative value or minlength");
+  }
+  return tally(x, weights, std::max(least_length, x.size() == 0 ? 0 : static_cast<Size>(item(max(x)).whole + 1)));
+}
+
+Array histogram(const Array& x, const Array& edges, const OptionalArray& weights) {
+  const Size bins = edges.size() - 1;
+  if (edges.rank() != 1 || bins < 1 || item(all(narrow(edges, 0, 0, bins) <= narrow(edges, 0, 1, bins))).whole == 0) {
+    fail(ErrorKind::invalid_argument, "histogram: needs two or more edges in one dimension, in increasing order");
+  }
+  return tally(where(equal(x, pick(edges, 0, bins)), bins, searchsorted(edges, x, true)) - 1, weights, bins);
+}
+
+}  // namespace anywarp::array

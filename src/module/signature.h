@@ -1,0 +1,30 @@
+/// The real types of kernels' parameters and of variables, as the device's own compiler sees them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "anywarp/device.h"
+#include "array/array.h"
+
+namespace anywarp::array {
+
+struct KernelType {
+  std::string spelling;  ///< "const float*".
+  std::size_t size = 0, alignment = 0;
+  bool is_pointer = false;
+  // The rest is about what a pointer points to, and otherwise about the type itself.
+  bool is_const = false;
+  OptionalDType dtype;  ///< Absent for a struct or void.
+  Shape extents;        ///< Of an array; then the lanes of a vector type.
+  std::size_t target_size = 0, target_alignment = 1;
+  bool any_sign = false;  ///< A `char` or an enumeration.
+};
+
+using Signature = std::vector<KernelType>;
+
+/// Compiles `source` once more to learn the signatures of kernels, given as pointer types such as "decltype(&f)".
+std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options, const std::vector<std::string>& types);
+KernelType probe_variable(Device& device, const std::string& source, CompileOptions options, const std::string& name);
+
+}  // namespace anywarp::array

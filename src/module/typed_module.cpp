@@ -1,0 +1,110 @@
+#include "module/typed_module.h"
+
+#include <algorithm>
+
+#include "array/engine/storage.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "device/kernel_names.h"
+#include "program/options.h"
+
+namespace anywarp::array {
+namespace {
+
+void apply_flags(CompileOptions& options, const std::vector<std::string>& words) {
+  const BuildOptions parsed = parse_flags(words);
+  const CompileFlags& flags = parsed.compile;
+  const auto refuse = [](bool given, std::string_view what) {
+    if (given) fail(ErrorKind::unsupported, "a module is device code alone, and its options cannot have {}", what);
+  };
+  refuse(!parsed.inputs.empty() || !parsed.output.empty() || parsed.compile_only, "files, -o or -c");
+  refuse(!parsed.link.libraries.empty() || !parsed.link.library_folders.empty() || !parsed.link.linker_flags.empty() || flags.relocatable, "-l, -L, -Xlinker or -rdc");
+  refuse(!flags.host_flags.empty() || !flags.pre_includes.empty() || flags.warnings_are_errors, "-Xcompiler, -include or -Werror");
+  for (const std::string& macro : flags.macros) {
+    refuse(macro.starts_with("-U"), "-U");
+    options.defines.push_back(macro.substr(2));
+  }
+  options.include_folders = flags.include_folders;
+  options.include_folders.insert(options.include_folders.end(), flags.system_include_folders.begin(), flags.system_include_folders.end());
+  options.standard = std::max<std::string>(flags.standard, "c++17");
+  options.fuse_multiply_add = flags.fuse_multiply_add;
+  options.hide_warnings = flags.hide_warnings;
+  options.gpu_flags = flags.gpu_flags;
+  std::erase(options.gpu_flags, "--expt-relaxed-constexpr");  // NVRTC always does that, and has no such flag.
+}
+
+}  // namespace
+
+TypedModule::TypedModule(Context& context, std::string source, CompileOptions options, const std::vector<std::string>& flags)
+    : context(context), source_(std::move(source)), options_(std::move(options)) {
+  apply_flags(options_, flags);
+  module_ = context.device.compile(source_, options_);
+}
+
+std::vector<std::string> TypedModule::kernel_names() const {
+  std::vector<std::string> names = module_->symbols();
+  std::ranges::transform(names, names.begin(), source_name);
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string TypedModule::pointer_type(const std::string& symbol) const {
+  const std::string name = source_name(symbol);
+  if (std::ranges::count(kernel_names(), name) == 1) return fmt::format("decltype(&{})", name);
+  const std::string whole = demangle(symbol);
+  return "void (*)" + whole.substr(whole.find(name + "(") + name.size());
+}
+
+const Signature& TypedModule::signature_of(const std::string& symbol) {
+  const auto learn = [&](const std::vector<std::string>& symbols) {
+    std::vector<std::string> types(symbols.size());
+    std::ranges::transform(symbols, types.begin(), [&](const std::string& one) { return pointer_type(one); });
+    const std::vector<Signature> told = probe_kernels(context.device, source_, options_, types);
+    for (std::size_t i = 0; i < symbols.size(); ++i) signatures_[symbols[i]] = told[i];
+  };
+  try {
+    if (signatures_.empty()) learn(module_->symbols());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::compile) throw;  // Otherwise another kernel's name may be to blame.
+  }
+  if (!signatures_.contains(symbol)) learn({symbol});
+  return signatures_.at(symbol);
+}
+
+TypedKernel TypedModule::kernel(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = found_.find(name); known != found_.end()) return {shared_from_this(), known->second.first, name, known->second.second};
+  const std::vector<std::string> symbols = module_->symbols();
+  const bool listed = std::ranges::count(options_.names, name) + std::ranges::count(kernel_names(), name) > 0;
+  if (name.find('<') != std::string::npos && !listed) {
+    if (!module_->variable_symbols().empty()) {
+      fail(ErrorKind::invalid_argument, "`{}` would be compiled apart from the module's variables; list it when making the module: names=[\"{}\"]", name, name);
+    }
+    CompileOptions options = options_;
+    options.names = {name};
+    options.hide_warnings = true;
+    found_[name] = {context.device.compile(source_, options)->kernel(name), probe_kernels(context.device, source_, options, {"decltype(&" + name + ")"})[0]};
+  } else {
+    auto kernel = module_->kernel(name);
+    const bool is_symbol = std::ranges::count(symbols, name) > 0;
+    found_[name] = {kernel, signature_of(is_symbol ? name : find_kernel_symbol(kernel->name(), symbols, {}))};
+  }
+  return {shared_from_this(), found_[name].first, name, found_[name].second};
+}
+
+bool TypedModule::has_variable(const std::string& name) const { return std::ranges::count(module_->variable_symbols(), name, source_name) > 0; }
+
+Array TypedModule::variable(const std::string& name) {
+  if (const auto known = variables.find(name); known != variables.end()) return known->second;
+  const std::vector<std::string> symbols = module_->variable_symbols();
+  const auto symbol = std::ranges::find(symbols, name, source_name);
+  const Memory memory = module_->variable(symbol == symbols.end() ? name : *symbol);
+  const KernelType type = probe_variable(context.device, source_, options_, name);
+  Shape shape = type.is_pointer ? Shape() : type.extents;
+  if (!type.is_pointer && !type.dtype) shape.push_back(static_cast<Size>(type.size) / product(shape));
+  Array array(Storage::adopt(context, memory), shape, type.is_pointer ? DType::uint64 : type.dtype.value_or(DType::uint8));
+  array.read_only = type.is_const && !type.is_pointer;
+  return variables[name] = array;
+}
+
+}  // namespace anywarp::array

@@ -1,0 +1,138 @@
+"""Laziness is never observable, and does what it is for."""
+
+import random
+
+import numpy as np
+import pytest
+from conftest import same, sample
+
+import anywarp as aw
+
+pytestmark = pytest.mark.usefixtures("current")
+
+
+def random_view(rng, name):
+    """Returns an expression for a 3 by 4 view of one of the 6 by 8 variables."""
+    row, column = rng.randrange(4), rng.randrange(5)
+    return name + rng.choice([
+        f"[{row}:{row + 3}, {column}:{column + 4}]", f"[{row % 2}::2, {column % 2}::2]", f"[::-2, {column}:{column + 4}]",
+        f".T[{column}:{column + 3}, {row % 3}:{row % 3 + 4}]", f"[{row}:{row + 3}, ::-1][:, :4]",
+    ])  # fmt: skip
+
+
+def random_value(rng, depth, whole):
+    name = rng.choice("abcd")
+    if depth == 0:
+        others = [f"{name}[::-1]", f"{name}.reshape(8, 6).T", f"{name}[2]", f"{name}[1, 3]"] if whole else [f"{name}.reshape(12, 4)[5:8]", f"{name}[:3, 2:3]", "t"]
+        return rng.choice([name if whole else random_view(rng, name)] * 3 + others)
+    x, y = (random_value(rng, rng.randrange(depth), whole) for _ in range(2))
+    return rng.choice([f"({x} + {y})", f"({x} - 3 * {y})", f"xp.maximum({x}, {y})", f"({x} ^ {y}.sum())", f"xp.where({x} > {y}, {y}, 7)"])
+
+
+def random_statement(rng):
+    name = rng.choice("abcd")
+    view, part, whole = random_view(rng, name), random_value(rng, rng.randrange(3), False), random_value(rng, rng.randrange(3), True)
+    return rng.choice([
+        f"{name} = {rng.choice('abcd')} + {whole}", f"{name} = {rng.choice('abcd')}[::-1]", f"{name} += {whole}", f"{name}[...] = {whole}",
+        f"{view} = {part}", f"{view} -= {part}", f"t = {view}", f"t = {view} * {part}", "t += 1", f"{name} = xp.ones((6, 8), int)",
+        f"{name}[{name} % 3 == 0] = 5", f"{name}[[4, 0, 2], 1:5] = {part}", f"t = {name}[[5, 1, 1], 4:]", f"xp.add({view}, {part}, out=t)",
+    ])  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_programs(seed):
+    rng = random.Random(seed)
+    theirs = {name: sample((6, 8), int, number) for number, name in enumerate("abcd")} | {"t": sample((3, 4), int)}
+    ours = {name: aw.asarray(value) for name, value in theirs.items()}
+    program = [random_statement(rng) for _ in range(25)]
+    for statement in program:
+        exec(statement, {"xp": np}, theirs)
+        exec(statement, {"xp": aw}, ours)
+    for name, expected in theirs.items():
+        np.testing.assert_array_equal(ours[name].get(), expected, "\n".join(program), strict=True)
+
+
+def launches(device, function):
+    aw.synchronize()
+    before = device.launches
+    result = function()
+    aw.synchronize()
+    del result
+    return device.launches - before
+
+
+def heat(u, v):
+    v[1:-1, 1:-1] = u[1:-1, 1:-1] + 0.1 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2] - 4 * u[1:-1, 1:-1])
+
+
+def test_slices_and_reductions_fuse(current):
+    u, v = sample((50, 70)), np.zeros((50, 70))
+    ours = aw.asarray(u), aw.asarray(v)
+    assert launches(current, lambda: heat(*ours)) == 1
+    heat(u, v)
+    same(ours[1], v)
+    assert launches(current, lambda: ((ours[0] - ours[1]) ** 2).sum(axis=1)) == 1
+    assert launches(current, lambda: (ours[0] * 2)[::2].T + 1) == 1
+
+
+def test_a_value_read_at_two_shifts_is_stored(current):
+    def shifted():
+        y = aw.exp(x)
+        return y[1:] - y[:-1]
+
+    x = aw.asarray(sample(100))
+    assert launches(current, shifted) == 2
+
+
+def test_new_sizes_and_scalars_compile_nothing(current):
+    counts = []
+    for n in (20, 5, 64, 333, 2100):
+        u, v = aw.asarray(sample((n, n + 3))), aw.empty((n, n + 3))
+        heat(u, v)
+        same((u * n).sum(), (u.get() * n).sum(), 1e-9)
+        counts.append(current.kernels_compiled)
+    assert len(set(counts)) == 1
+
+
+def test_a_long_loop_keeps_memory_and_compiles_flat(current):
+    x, host = aw.zeros(100), 0.0
+    for step in range(100_000):
+        x, host = x * 0.5 + step, host * 0.5 + step
+        if step == 1000:
+            compiled, held = current.kernels_compiled, current.used_bytes + current.spare_bytes
+    assert (current.kernels_compiled, current.used_bytes + current.spare_bytes) == (compiled, held)
+    same(x, np.full(100, host))
+
+
+def test_constants_take_no_memory_and_sizes_are_64_bit(current):
+    aw.synchronize()
+    before = current.used_bytes
+    huge = aw.ones((2**20, 2**25), aw.int8)
+    aw.synchronize()
+    assert current.used_bytes == before
+    assert (huge[-1, -3:] + 1).tolist() == [2, 2, 2]
+    assert "..." in repr(huge)
+    assert int(aw.arange(2**40)[2**39 :: 2**30].sum()) == sum(range(2**39, 2**40, 2**30))
+
+
+def test_more_than_2_to_the_32_elements(current):
+    count = 2**32 + 100
+    if current.free_bytes < 3 * count:
+        pytest.skip("needs 13 GB")
+    x = aw.zeros(count, aw.uint8)
+    x[-50:] = 3
+    x += 1
+    assert (int(x.sum()), int(x[count - 1]), int(x[49])) == (count + 150, 4, 1)
+    del x
+    current.release_memory()
+
+
+def test_out_of_memory_says_what_is_held_and_all_goes_on(current):
+    kept = aw.asarray(np.ones(1000))
+    with pytest.raises(MemoryError, match=f"8 TiB were asked for on {current.id}, where arrays hold .* are free"):
+        aw.empty(2**40)
+    too_large = aw.ones(2**40) + kept[0]
+    with pytest.raises(aw.OutOfMemoryError):
+        aw.evaluate(too_large)
+    aw.synchronize()
+    assert (float(too_large[5]), float(kept.sum())) == (2, 1000)
