@@ -123,7 +123,7 @@ def main(device: aw.Device, words: list[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as caches:
-        for variable in ("ANYWARP_CACHE", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"):
+        for variable in ("ANYWARP_CACHE", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"):
             os.environ[variable] = os.path.join(caches, variable)
         with aw.Device(sys.argv[1] if len(sys.argv) > 1 else None) as chosen:
             main(chosen, sys.argv[2:])

@@ -61,7 +61,8 @@ std::optional<Array> compare_across_types(Op op, Arrays& operands) {
       return apply(op, operands);
     }
     if (!x.weak && is_inexact(common) && kind_of(x.dtype) == Kind::signed_integer) {
-      return where(x < 0, apply(op, operands), apply(op, {astype(operands[0], DType::uint64), astype(operands[1], DType::uint64)}));
+      const auto as = [&](DType dtype) { return apply(op, {astype(operands[0], dtype), astype(operands[1], dtype)}); };
+      return where(x < 0, as(DType::float64), as(DType::uint64));
     }
   }
   return std::nullopt;

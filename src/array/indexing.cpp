@@ -138,7 +138,10 @@ void scatter_into(const Array& x, const Selection& selection, const Array& value
 
 }  // namespace
 
-Array gather(const Array& x, const Array& offsets) { return apply_exactly(Op::gather, x.dtype, {x, offsets}); }
+Array gather(const Array& x, const Array& offsets) {
+  if (x.storage->op == Op::constant) return Storage::constant(&x.context(), offsets.shape, x.dtype, x.storage->number);
+  return apply_exactly(Op::gather, x.dtype, {x, offsets});
+}
 
 Array get_item(const Array& x, const Key& key) {
   const Selection selection(x, key);

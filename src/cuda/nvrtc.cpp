@@ -141,6 +141,8 @@ std::vector<std::string> flags_for(const CompileOptions& options, int architectu
   }
   std::vector<std::string> flags{fmt::format("-arch={}_{}", best == architecture ? "sm" : "compute", best),
                                  "-std=" + options.standard, "-I" + (installation::data_folder() / "modules").string(), "--pre-include=anywarp/c_library.cuh"};
+  // Without the first, a generic lambda counts as host code. NVIDIA's headers define the C library's macros again.
+  flags.insert(flags.end(), {"-default-device", "-diag-suppress=47"});
   if (!options.fuse_multiply_add) flags.emplace_back("--fmad=false");
   if (options.hide_warnings) flags.emplace_back("-w");
   flags.insert(flags.end(), options.gpu_flags.begin(), options.gpu_flags.end());

@@ -21,11 +21,11 @@ std::string print_includes(const Program& program) {
 }
 
 std::string print_parameters(const Program& program) {
-  std::string text = "struct Parameters {\n  alignas(16) Word<Value> identity;\n";
+  std::string text = "struct Parameters {\n  alignas(16) Value identity;\n";
   for (const Step& step : program.steps) {
     if (step.op == Op::constant) text += fmt::format("  alignas(16) {} constant{};\n", info(step.dtype).in_kernels, step.operands[0]);
   }
-  text += "  alignas(16) Value* out;\n  void* scratch;\n  Word<Index> setting[4];\n  Axis axes[kDims];\n";
+  text += "  alignas(16) Value* out;\n  void* scratch;\n  Setting setting[4];\n  Axis axes[kDims];\n";
   for (std::size_t i = 0; i < program.leaves.size(); ++i) {
     const Leaf& leaf = program.leaves[i];
     text += fmt::format("  const {}{} leaf{};\n", info(leaf.dtype).in_kernels, leaf.op == Op::index ? "" : "*", i);

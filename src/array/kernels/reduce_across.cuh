@@ -14,10 +14,10 @@ extern "C" __global__ void __launch_bounds__(128) walk(const Parameters p) {
   if (p.scratch) {
     const Index line = Index(blockIdx.x) * 128 + Index(threadIdx.x);
     const Value* partials = static_cast<const Value*>(p.scratch) + line;
-    if (line < lines) out[line] = fold<1>(p.identity.value, begin, end, 0, [&](Index i) { return partials[i * lines]; });
+    if (line < lines) out[line] = fold<1>(p.identity, begin, end, 0, [&](Index i) { return partials[i * lines]; });
   } else {
     Index at[kDims];
     const Index line = find_line(p, at);
-    if (line < lines) out[line] = fold<1>(p.identity.value, begin, end, 0, [&](Index i) { return at[0] = i, value(p, at); });
+    if (line < lines) out[line] = fold<1>(p.identity, begin, end, 0, [&](Index i) { return at[0] = i, value(p, at); });
   }
 }

@@ -11,7 +11,7 @@ extern "C" __global__ void __launch_bounds__(256) walk(const Parameters p) {
   if (line >= lines) return;
   const int lane = threadIdx.x % 32;
   const Index begin = (warp - line * chunks) * chunk, end = begin + min(chunk, length - begin);
-  Value total = p.identity.value;
+  Value total = p.identity;
   if (p.scratch) {
     const Value* partials = static_cast<const Value*>(p.scratch) + line * length;
     total = fold<32>(total, begin, end, lane, [&](Index i) { return partials[i]; });

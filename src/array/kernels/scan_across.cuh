@@ -6,7 +6,7 @@
 extern "C" __global__ void __launch_bounds__(128) walk(const Parameters p) {
   Index at[kDims];
   if (find_line(p, at) >= p.setting[0].value) return;
-  Value total = p.identity.value;
+  Value total = p.identity;
 #pragma unroll 4
   for (at[0] = 0; at[0] < p.axes[0].size; ++at[0]) p.out[place(p, at)] = total = combine(total, value(p, at));
 }

@@ -76,7 +76,7 @@ extern "C" __global__ void __launch_bounds__(256) walk(const Parameters p) {
   const Index line = Index(blockIdx.x) / tiles, tile = Index(blockIdx.x) - line * tiles;
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const Index first = (tile * 8 + warp) * (32 * kItems) + lane;
-  const Value identity = p.identity.value;
+  const Value identity = p.identity;
   Index at[kDims];
   unravel<0, kDims - 2>(p.axes, line, at);
 

@@ -7,9 +7,8 @@
 namespace aw {
 
 /// Every parameter starts a new word of the argument block.
-template <typename T>
-struct alignas(8) Word {
-  T value;
+struct alignas(8) Setting {
+  Index value;
 };
 
 /// Divides by multiplying: Granlund and Montgomery, "Division by invariant integers using multiplication" (1994).

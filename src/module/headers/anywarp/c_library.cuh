@@ -59,10 +59,15 @@ typedef unsigned long ulong;
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_EPSILON 0x1p-52
-#define HUGE_VAL __builtin_huge_val()
-#define HUGE_VALF __builtin_huge_valf()
-#define INFINITY HUGE_VALF
+#ifdef __CUDACC_RTC__
+#define INFINITY (1.0F / 0.0F)
+#define NAN (0.0F / 0.0F)
+#else
+#define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
+#endif
+#define HUGE_VALF INFINITY
+#define HUGE_VAL ((double)INFINITY)
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
