@@ -35,6 +35,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/compare_kernels.py
 	.venv/bin/python benchmarks/cell_latency.py
 	.venv/bin/python benchmarks/launch_memory.py
+	.venv/bin/python benchmarks/compare_arrays.py
 
 clean:
 	rm -rf build build-wheel .venv

@@ -14,9 +14,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 import anywarp as aw
+import numpy as np
 
 # ruff: noqa: ANN401 - the same code runs on every library's arrays
 SIDE, COUNT = 8192, 2**28
@@ -63,7 +62,8 @@ def rows(convolve: Callable[[ModuleType], Work]) -> Iterator[tuple[str, Work, li
 
 def report(name: str, ours: float, peer: str, theirs: float, bandwidth: str = "") -> None:
     scale, unit = (1e6, "µs") if theirs < 1e-4 else (1e3, "ms")
-    print(f"| {name} | {ours * scale:.4g} {unit} | {peer} {theirs * scale:.4g} {unit} | {theirs / ours:.2f} | {bandwidth} |", flush=True)
+    times = f"{ours * scale:.4g} {unit} | {peer} {theirs * scale:.4g} {unit}"
+    print(f"| {name} | {times} | {theirs / ours:.2f} | {bandwidth} |", flush=True)
 
 
 def compare_with_torch(arrays: list[Any], ours: float, first_call: float) -> None:
@@ -83,9 +83,17 @@ def compare_overheads(peer: ModuleType, name: str) -> None:
     if peer is not np:
         ours, theirs = aw.Module(ADD_ONE)["add_one"], peer.RawKernel(ADD_ONE, "add_one")
         a, n = np.float32(2), np.int32(1)
-        times = [seconds(call, aw.synchronize, 2000) for call in (lambda: ours[1, 32](2.0, x, x, 1), lambda: theirs((1,), (32,), (a, y, y, n)))]
+        times = [
+            seconds(call, aw.synchronize, 2000)
+            for call in (lambda: ours[1, 32](2.0, x, x, 1), lambda: theirs((1,), (32,), (a, y, y, n)))
+        ]
         report("a launch; only ours is checked", times[0], name, times[1])
-    report("a small x + x, evaluated", seconds(lambda: aw.evaluate(x + x), aw.synchronize, 2000), name, seconds(lambda: y + y, aw.synchronize, 2000))
+    report(
+        "a small x + x, evaluated",
+        seconds(lambda: aw.evaluate(x + x), aw.synchronize, 2000),
+        name,
+        seconds(lambda: y + y, aw.synchronize, 2000),
+    )
 
 
 def main(device: aw.Device, words: list[str]) -> None:
@@ -115,7 +123,13 @@ def main(device: aw.Device, words: list[str]) -> None:
         del found, expected
         ours = seconds(lambda work=work, arrays=arrays: aw.evaluate(work(aw, *arrays)), aw.synchronize, batch)
         theirs = seconds(lambda work=work, copies=copies: work(peer, *copies), aw.synchronize, batch)
-        report(row, ours, name if on_gpu or "convolve" not in row else "SciPy", theirs, f"{moved / ours / copy_rate:.0%}" if moved else "")
+        report(
+            row,
+            ours,
+            name if on_gpu or "convolve" not in row else "SciPy",
+            theirs,
+            f"{moved / ours / copy_rate:.0%}" if moved else "",
+        )
         if on_gpu and row.startswith("heat"):
             compare_with_torch(arrays, ours, first_call)
     compare_overheads(peer, name)

@@ -5,9 +5,9 @@ import textwrap
 from functools import cache
 from pathlib import Path
 
+import anywarp
 import numpy as np
 import pytest
-import anywarp
 from anywarp._commands import program
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -104,7 +104,9 @@ def sample(shape, dtype=np.float64, seed=0):
     """Small values of both signs, and whole ones for integers."""
     rng = np.random.default_rng(seed)
     values = rng.normal(0, 4, shape) + (1j * rng.normal(0, 4, shape) if np.dtype(dtype).kind == "c" else 0)
-    return np.asarray(values > 0 if np.dtype(dtype).kind == "b" else abs(values) if np.dtype(dtype).kind == "u" else values).astype(dtype)
+    return np.asarray(
+        values > 0 if np.dtype(dtype).kind == "b" else abs(values) if np.dtype(dtype).kind == "u" else values
+    ).astype(dtype)
 
 
 def python(source, device, **options):

@@ -3,11 +3,10 @@
 import itertools
 import operator
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import same, sample
-
-import anywarp as aw
 
 pytestmark = [pytest.mark.usefixtures("current"), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 TYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
@@ -51,7 +50,9 @@ def test_values(dtype, group):
             continue
         if kind in "iu" and (expected.dtype.kind == "f" or name == "reciprocal") and name not in {"divide", "sqrt"}:
             continue  # The same kernels as for real numbers; and NumPy's 1 / 0 depends on the processor.
-        exact = expected.dtype.kind in "biu" or (kind == "f" and name in {"add", "multiply", "divide", "sqrt", "remainder", "floor_divide"})
+        exact = expected.dtype.kind in "biu" or (
+            kind == "f" and name in {"add", "multiply", "divide", "sqrt", "remainder", "floor_divide"}
+        )
         tolerance = 0 if exact else 40 * np.finfo(expected.dtype).eps
         found = getattr(aw, name)(*map(aw.asarray, operands))
         np.testing.assert_allclose(found.get(), expected, tolerance, tolerance, err_msg=name, strict=True)
@@ -117,9 +118,16 @@ def test_numpy_dispatches_to_ours_and_never_copies_silently():
     for function in (
         np.sqrt, np.add.reduce, np.linalg.norm, np.transpose, np.median, np.zeros_like, np.cumsum, np.fft.rfft,
         lambda a: np.concatenate([a, a], axis=1), lambda a: np.float32(2) * a, lambda a: host - a, lambda a: a @ host.T,
-        lambda a: np.where(a > 2, a, 0), lambda a: np.std(a, ddof=1), lambda a: np.clip(a, 1, 4), lambda a: np.round(a / 7, 2),
+        lambda a: np.where(a > 2, a, 0), lambda a: np.std(a, ddof=1), lambda a: np.clip(a, 1, 4),
+        lambda a: np.round(a / 7, 2),
     ):  # fmt: skip
         same(function(x), function(host), 1e-14, 1e-14)
-    for attempt in (np.asarray, np.unwrap, np.frexp, lambda a: np.add(a, a, out=host), lambda a: operator.setitem(host, ..., a)):
+    for attempt in (
+        np.asarray,
+        np.unwrap,
+        np.frexp,
+        lambda a: np.add(a, a, out=host),
+        lambda a: operator.setitem(host, ..., a),
+    ):
         with pytest.raises(TypeError, match=r"\.get\(\)"):
             attempt(x)

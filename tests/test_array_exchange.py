@@ -5,11 +5,10 @@ import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import same, sample
-
-import anywarp as aw
 
 SLOW = """__global__ void slow_fill(double* x, int n, double value) {
   for (const long long start = clock64(); clock64() - start < 30000000;) {}
@@ -21,7 +20,15 @@ SLOW = """__global__ void slow_fill(double* x, int n, double value) {
 def test_any_layout_arrives_by_logical_index():
     base = sample((7, 9, 4))
     unaligned = np.frombuffer(b"\0" + base.tobytes(), offset=1)
-    for host in (base.T, base[::-1, 1::3], base.astype(">f8"), base.astype(">i2").T, np.broadcast_to(base[0, 0], (5, 4)), unaligned, base[:0]):
+    for host in (
+        base.T,
+        base[::-1, 1::3],
+        base.astype(">f8"),
+        base.astype(">i2").T,
+        np.broadcast_to(base[0, 0], (5, 4)),
+        unaligned,
+        base[:0],
+    ):
         same(aw.asarray(host), host.astype(host.dtype.newbyteorder("=")))
     x, out = aw.zeros((9, 7, 4)).transpose(1, 0, 2), np.empty((4, 9, 7), ">f8").T
     x.set(base)

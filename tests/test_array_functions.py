@@ -2,36 +2,39 @@
 
 import pickle
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import same, sample
 
-import anywarp as aw
-
 pytestmark = pytest.mark.usefixtures("current")
 VALUES = {
-    "x": sample((4, 5, 6)), "m": sample((70, 45), np.float32), "v": sample(9), "k": sample(300, np.uint8), "z": sample((3, 8), complex),
-    "i": np.array([3, -1, 0, 3]), "n": np.array([2.0, np.nan, -0.0, np.inf, 0.0, -np.nan, -5.0]), "e": np.zeros((0, 3)),
+    "x": sample((4, 5, 6)), "m": sample((70, 45), np.float32), "v": sample(9), "k": sample(300, np.uint8),
+    "z": sample((3, 8), complex), "i": np.array([3, -1, 0, 3]),
+    "n": np.array([2.0, np.nan, -0.0, np.inf, 0.0, -np.nan, -5.0]), "e": np.zeros((0, 3)),
 }  # fmt: skip
 EXPRESSIONS = """
     x[1]; x[::-2, None, 1:100:3]; x[..., -1]; x[1, 2, 3]; x[3:1]; x[i]; x[i, i]; x[i, :, i]; x[:, i, 2]; x[1, :, [0, 5]]
     x[i[:, None], i]; x[x > 0]; x[:, x[0] > 0]; x[i > 0, 2:, None]; x[True]; x[[]]; x[::-1].T[i]; z[z.real > 0]; z.imag
-    x.reshape(-1, 3); x[:, ::2].reshape(4, 3, 2, 3); x.T.ravel(); x.swapaxes(0, 2); xp.moveaxis(x, (0, 1), (2, 0)); m.T.copy()
-    m.T + m.T[::-1]; xp.squeeze(x[:1]); xp.flip(x, (0, 2)); x.view("int32"); xp.diagonal(x, 1, 2, 0); xp.diag(v, -2); xp.trace(m)
-    xp.concatenate([x, x[:, :2] * 2], 1); xp.stack([v, v], -1); xp.hstack([v, k]); xp.vstack([v, v]); xp.column_stack([v, v])
-    xp.tile(v, (2, 3)); xp.repeat(x, 2, 1); xp.repeat(x, abs(i), 0); xp.roll(x, (2, -7), (0, 2)); xp.roll(x, 3); xp.split(x, 2)[1]
-    xp.pad(z, ((1, 2), (3, 0)), constant_values=2); xp.pad(v, 20, "reflect"); xp.pad(v, 20, "symmetric"); xp.pad(z, 9, "wrap")
-    xp.pad(z, 2, "edge"); xp.take(x, i, 2); xp.take_along_axis(x, xp.argsort(x, 1), 1); xp.nonzero(x > 3); xp.argwhere(m > 9)
-    xp.arange(10, -5, -3); xp.arange(0.1, 2, 0.3); xp.linspace(-1, 3, 7); xp.eye(3, 5, 1); xp.tril(x, -1); xp.triu(m, 2)
-    xp.meshgrid(v, i); xp.indices((2, 3)); xp.full((2, 9), v); xp.ones_like(k); xp.asarray([v[0], v[1] * 2]); xp.clip(k, 2, 5)
-    x.sum(); x.sum((0, 2)); x.T.mean(1, keepdims=True); k.sum(); z.prod(0); (x > 0).all(1); (x > 9).any(); e.sum(0); x.sum(())
-    n.max(); x.min(-1); x.argmax(); x.argmin(1); n.argmax(); z.var(); x.std(2, ddof=1); xp.count_nonzero(k); xp.nanmean(n[:3])
-    xp.median(x, (0, 2)); xp.median(k); xp.median(n); xp.average(x, 0, abs(i)); xp.diff(x, 2, 1); xp.diff(v, prepend=0)
-    x.cumsum(1); k.cumsum(); z.cumprod(1); xp.cumulative_sum(v, include_initial=True); e.cumsum(0); m[:, :1].cumsum(1)
-    xp.sort(x, 0); xp.sort(n); xp.argsort(n, stable=True); xp.sort(z); xp.argsort(k, stable=True); xp.sort(m, None)
-    xp.searchsorted(xp.sort(k), v, "right"); xp.unique(k, True, True, True); xp.isin(k, i); xp.bincount(k); xp.bincount(k, k * 0.5, 40)
-    xp.histogram(m, 7); xp.histogram(k, [0, 1, 5, 6]); xp.histogram(x, 5, (-2, 2), True); xp.isclose(n, n[::-1], equal_nan=True)
-    xp.dot(x, x[0].T); xp.outer(v, i); xp.vdot(z, z); xp.angle(z); xp.round(v, 1); k.astype("float16").sum(); k % 3 // 2 << 1
+    x.reshape(-1, 3); x[:, ::2].reshape(4, 3, 2, 3); x.T.ravel(); x.swapaxes(0, 2); xp.moveaxis(x, (0, 1), (2, 0))
+    m.T.copy(); m.T + m.T[::-1]; xp.squeeze(x[:1]); xp.flip(x, (0, 2)); x.view("int32"); xp.diagonal(x, 1, 2, 0)
+    xp.diag(v, -2); xp.trace(m); xp.concatenate([x, x[:, :2] * 2], 1); xp.stack([v, v], -1); xp.hstack([v, k])
+    xp.vstack([v, v]); xp.column_stack([v, v]); xp.tile(v, (2, 3)); xp.repeat(x, 2, 1); xp.repeat(x, abs(i), 0)
+    xp.roll(x, (2, -7), (0, 2)); xp.roll(x, 3); xp.split(x, 2)[1]; xp.pad(z, ((1, 2), (3, 0)), constant_values=2)
+    xp.pad(v, 20, "reflect"); xp.pad(v, 20, "symmetric"); xp.pad(z, 9, "wrap"); xp.pad(z, 2, "edge"); xp.take(x, i, 2)
+    xp.take_along_axis(x, xp.argsort(x, 1), 1); xp.nonzero(x > 3); xp.argwhere(m > 9); xp.arange(10, -5, -3)
+    xp.arange(0.1, 2, 0.3); xp.linspace(-1, 3, 7); xp.eye(3, 5, 1); xp.tril(x, -1); xp.triu(m, 2); xp.meshgrid(v, i)
+    xp.indices((2, 3)); xp.full((2, 9), v); xp.ones_like(k); xp.asarray([v[0], v[1] * 2]); xp.clip(k, 2, 5); x.sum()
+    x.sum((0, 2)); x.T.mean(1, keepdims=True); k.sum(); z.prod(0); (x > 0).all(1); (x > 9).any(); e.sum(0); x.sum(())
+    n.max(); x.min(-1); x.argmax(); x.argmin(1); n.argmax(); z.var(); x.std(2, ddof=1); xp.count_nonzero(k)
+    xp.nanmean(n[:3]); xp.median(x, (0, 2)); xp.median(k); xp.median(n); xp.average(x, 0, abs(i)); xp.diff(x, 2, 1)
+    xp.diff(v, prepend=0); x.cumsum(1); k.cumsum(); z.cumprod(1); xp.cumulative_sum(v, include_initial=True)
+    e.cumsum(0); m[:, :1].cumsum(1); xp.sort(x, 0); xp.sort(n); xp.argsort(n, stable=True); xp.sort(z)
+    xp.argsort(k, stable=True); xp.sort(m, None); xp.searchsorted(xp.sort(k), v, "right")
+    xp.unique(k, True, True, True); xp.isin(k, i); xp.bincount(k); xp.bincount(k, k * 0.5, 40); xp.histogram(m, 7)
+    xp.histogram(k, [0, 1, 5, 6]); xp.histogram(x, 5, (-2, 2), True); xp.isclose(n, n[::-1], equal_nan=True)
+    xp.dot(x, x[0].T); xp.outer(v, i); xp.vdot(z, z); xp.angle(z); xp.round(v, 1); k.astype("float16").sum()
+    k % 3 // 2 << 1
 """
 
 
@@ -46,7 +49,9 @@ def compare(found, expected):
         same(found, expected, tolerance, tolerance * 10)
 
 
-@pytest.mark.parametrize("expression", [part.strip() for line in EXPRESSIONS.strip().splitlines() for part in line.split(";")])
+@pytest.mark.parametrize(
+    "expression", [part.strip() for line in EXPRESSIONS.strip().splitlines() for part in line.split(";")]
+)
 def test_expression(expression):
     ours = {name: aw.asarray(value) for name, value in VALUES.items()}
     compare(eval(expression, {"xp": aw, **ours}), eval(expression, {"xp": np, **VALUES}))
@@ -55,8 +60,9 @@ def test_expression(expression):
 @pytest.mark.parametrize(
     "statement",
     [
-        "x[x > 0] = -x[x > 0]", "x[[2, 0], :, [1, 4]] = v[:5]", "x[1:, 0] = x[:-1, 0]", "x[..., 0] = [[1], [2], [3], [4]]", "z.real = 2",
-        "m[:45] += m[:45].T", "v[::-1] = v", "v.sort()", "xp.add.at(x, (i, i), 1.5)", "xp.add.at(k, k, 100)", "xp.add.at(z, (0, i), 1j)",
+        "x[x > 0] = -x[x > 0]", "x[[2, 0], :, [1, 4]] = v[:5]", "x[1:, 0] = x[:-1, 0]",
+        "x[..., 0] = [[1], [2], [3], [4]]", "z.real = 2", "m[:45] += m[:45].T", "v[::-1] = v", "v.sort()",
+        "xp.add.at(x, (i, i), 1.5)", "xp.add.at(k, k, 100)", "xp.add.at(z, (0, i), 1j)",
         "xp.subtract.at(m[::2], i, m[0])", "xp.add.at(i, abs(i) % 2, i)", "x.fill(3)", "v[i[:3]] = v[:3]",
     ],
 )  # fmt: skip
@@ -74,10 +80,12 @@ def test_statement(statement):
     [
         ("x[4]", IndexError, "index 4 is out of bounds for axis 0 with size 4"),
         ("x[:, i * 2]", IndexError, "index 6 is out of bounds for axis 1 with size 5"),
-        ("x[v > 0]", IndexError, "mask"), ("x[0, 0, 0, 0]", IndexError, "too many"), ("x[1.5]", IndexError, "not float"),
-        ("x.sum(3)", np.exceptions.AxisError, "axis 3"), ("x.reshape(7, -1)", ValueError, "120 elements"), ("e.max()", ValueError, "empty"),
-        ("aw.concat([x, v])", ValueError, "shapes"), ("aw.asarray(['a'])", TypeError, "not <U1"), ("aw.zeros((1,) * 65)", ValueError, "64 axes"),
-        ("aw.zeros((2**40, 2**40))", ValueError, "too large"), ("aw.bincount(i)", ValueError, "negative"), ("aw.pad(v, 1, 'mean')", NotImplementedError, "mean"),
+        ("x[v > 0]", IndexError, "mask"), ("x[0, 0, 0, 0]", IndexError, "too many"),
+        ("x[1.5]", IndexError, "not float"), ("x.sum(3)", np.exceptions.AxisError, "axis 3"),
+        ("x.reshape(7, -1)", ValueError, "120 elements"), ("e.max()", ValueError, "empty"),
+        ("aw.concat([x, v])", ValueError, "shapes"), ("aw.asarray(['a'])", TypeError, "not <U1"),
+        ("aw.zeros((1,) * 65)", ValueError, "64 axes"), ("aw.zeros((2**40, 2**40))", ValueError, "too large"),
+        ("aw.bincount(i)", ValueError, "negative"), ("aw.pad(v, 1, 'mean')", NotImplementedError, "mean"),
     ],
 )  # fmt: skip
 def test_mistake(expression, error, message):

@@ -2,11 +2,10 @@
 
 import random
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import same, sample
-
-import anywarp as aw
 
 pytestmark = pytest.mark.usefixtures("current")
 
@@ -15,27 +14,45 @@ def random_view(rng, name):
     """Returns an expression for a 3 by 4 view of one of the 6 by 8 variables."""
     row, column = rng.randrange(4), rng.randrange(5)
     return name + rng.choice([
-        f"[{row}:{row + 3}, {column}:{column + 4}]", f"[{row % 2}::2, {column % 2}::2]", f"[::-2, {column}:{column + 4}]",
-        f".T[{column}:{column + 3}, {row % 3}:{row % 3 + 4}]", f"[{row}:{row + 3}, ::-1][:, :4]",
+        f"[{row}:{row + 3}, {column}:{column + 4}]", f"[{row % 2}::2, {column % 2}::2]",
+        f"[::-2, {column}:{column + 4}]", f".T[{column}:{column + 3}, {row % 3}:{row % 3 + 4}]",
+        f"[{row}:{row + 3}, ::-1][:, :4]",
     ])  # fmt: skip
 
 
 def random_value(rng, depth, whole):
     name = rng.choice("abcd")
     if depth == 0:
-        others = [f"{name}[::-1]", f"{name}.reshape(8, 6).T", f"{name}[2]", f"{name}[1, 3]"] if whole else [f"{name}.reshape(12, 4)[5:8]", f"{name}[:3, 2:3]", "t"]
+        others = (
+            [f"{name}[::-1]", f"{name}.reshape(8, 6).T", f"{name}[2]", f"{name}[1, 3]"]
+            if whole
+            else [f"{name}.reshape(12, 4)[5:8]", f"{name}[:3, 2:3]", "t"]
+        )
         return rng.choice([name if whole else random_view(rng, name)] * 3 + others)
     x, y = (random_value(rng, rng.randrange(depth), whole) for _ in range(2))
-    return rng.choice([f"({x} + {y})", f"({x} - 3 * {y})", f"xp.maximum({x}, {y})", f"({x} ^ {y}.sum())", f"xp.where({x} > {y}, {y}, 7)"])
+    return rng.choice(
+        [
+            f"({x} + {y})",
+            f"({x} - 3 * {y})",
+            f"xp.maximum({x}, {y})",
+            f"({x} ^ {y}.sum())",
+            f"xp.where({x} > {y}, {y}, 7)",
+        ]
+    )
 
 
 def random_statement(rng):
     name = rng.choice("abcd")
-    view, part, whole = random_view(rng, name), random_value(rng, rng.randrange(3), False), random_value(rng, rng.randrange(3), True)
+    view, part, whole = (
+        random_view(rng, name),
+        random_value(rng, rng.randrange(3), False),
+        random_value(rng, rng.randrange(3), True),
+    )
     return rng.choice([
-        f"{name} = {rng.choice('abcd')} + {whole}", f"{name} = {rng.choice('abcd')}[::-1]", f"{name} += {whole}", f"{name}[...] = {whole}",
-        f"{view} = {part}", f"{view} -= {part}", f"t = {view}", f"t = {view} * {part}", "t += 1", f"{name} = xp.ones((6, 8), int)",
-        f"{name}[{name} % 3 == 0] = 5", f"{name}[[4, 0, 2], 1:5] = {part}", f"t = {name}[[5, 1, 1], 4:]", f"xp.add({view}, {part}, out=t)",
+        f"{name} = {rng.choice('abcd')} + {whole}", f"{name} = {rng.choice('abcd')}[::-1]", f"{name} += {whole}",
+        f"{name}[...] = {whole}", f"{view} = {part}", f"{view} -= {part}", f"t = {view}", f"t = {view} * {part}",
+        "t += 1", f"{name} = xp.ones((6, 8), int)", f"{name}[{name} % 3 == 0] = 5", f"{name}[[4, 0, 2], 1:5] = {part}",
+        f"t = {name}[[5, 1, 1], 4:]", f"xp.add({view}, {part}, out=t)",
     ])  # fmt: skip
 
 

@@ -3,12 +3,11 @@
 import itertools
 import math
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import ROOT, python, same, sample
 from scipy import ndimage, signal, stats
-
-import anywarp as aw
 
 pytestmark = pytest.mark.usefixtures("current")
 
@@ -17,7 +16,15 @@ pytestmark = pytest.mark.usefixtures("current")
 def test_matmul(dtype):
     a, b = sample((2, 1, 5, 7), dtype), sample((3, 7, 4), dtype, 1)
     tolerance = {"int32": 0, "float16": 0.1}.get(dtype, 1e-4)
-    for product in ("a @ b", "b.mT @ a.mT", "a[0, 0] @ b[0, :, 0]", "a[0, 0, 0] @ b", "a[..., ::-2, :] @ b[:, :, 1:3]", "a[..., :0] @ b[:, :0]", "a[0, 0, :, :1] @ b[0, :1]"):
+    for product in (
+        "a @ b",
+        "b.mT @ a.mT",
+        "a[0, 0] @ b[0, :, 0]",
+        "a[0, 0, 0] @ b",
+        "a[..., ::-2, :] @ b[:, :, 1:3]",
+        "a[..., :0] @ b[:, :0]",
+        "a[0, 0, :, :1] @ b[0, :1]",
+    ):
         same(eval(product, {"a": aw.asarray(a), "b": aw.asarray(b)}), eval(product), atol=tolerance)
 
 
@@ -28,11 +35,17 @@ def test_factorisations(dtype):
     values = {"a": square, "h": square @ square.conj().mT + np.eye(5, dtype=dtype), "w": sample((2, 3, 5), dtype)}
     ours = {name: aw.asarray(value) for name, value in values.items()}
     for call in (
-        "solve(a, w.mT)", "solve(a, w[0, 0])", "inv(a)", "det(a)", "slogdet(a).sign", "cholesky(h)", "cholesky(h, upper=True)", "eigvalsh(h)",
-        "svdvals(w)", "pinv(w)", "matrix_rank(w)", "matrix_power(a, -3)", "norm(w[0], 2)", "matrix_norm(w, ord='nuc')", "vector_norm(w, ord=3, axis=1)",
-        "cross(w, w[::-1], axis=-2)", "tensordot(a, w, axes=([0, 2], [0, 2]))", "vecdot(w, w)", "trace(a)",
+        "solve(a, w.mT)", "solve(a, w[0, 0])", "inv(a)", "det(a)", "slogdet(a).sign", "cholesky(h)",
+        "cholesky(h, upper=True)", "eigvalsh(h)", "svdvals(w)", "pinv(w)", "matrix_rank(w)", "matrix_power(a, -3)",
+        "norm(w[0], 2)", "matrix_norm(w, ord='nuc')", "vector_norm(w, ord=3, axis=1)", "cross(w, w[::-1], axis=-2)",
+        "tensordot(a, w, axes=([0, 2], [0, 2]))", "vecdot(w, w)", "trace(a)",
     ):  # fmt: skip
-        same(eval(f"aw.linalg.{call}", {"aw": aw, **ours}), eval(f"np.linalg.{call}", {"np": np, **values}), tolerance, tolerance)
+        same(
+            eval(f"aw.linalg.{call}", {"aw": aw, **ours}),
+            eval(f"np.linalg.{call}", {"np": np, **values}),
+            tolerance,
+            tolerance,
+        )
     for m, full in itertools.product((ours["w"], ours["w"].mT), (False, True)):
         q, r = aw.linalg.qr(m, "complete" if full else "reduced")
         u, s, vh = aw.linalg.svd(m, full)
@@ -58,11 +71,16 @@ def test_matrices_that_will_not_do():
 def test_fft(dtype):
     values = {"r": sample((3, 6, 5, 4), dtype), "c": sample((3, 6, 5, 4), np.result_type(dtype, 1j))}
     for call in (
-        "fft(c)", "ifft(c, 9, 1, 'ortho')", "fft(r, 3, 0)", "fftn(c)", "ifft2(c)", "rfft(r[..., 1:])", "rfftn(r, axes=(2, 0))", "irfft(c)",
-        "irfftn(c, (4, 7), (1, 2), 'forward')", "hfft(c)", "ihfft(r)", "fftshift(r)", "ifftshift(r, 2)", "fft(c[:0])", "rfft(r, 1)",
+        "fft(c)", "ifft(c, 9, 1, 'ortho')", "fft(r, 3, 0)", "fftn(c)", "ifft2(c)", "rfft(r[..., 1:])",
+        "rfftn(r, axes=(2, 0))", "irfft(c)", "irfftn(c, (4, 7), (1, 2), 'forward')", "hfft(c)", "ihfft(r)",
+        "fftshift(r)", "ifftshift(r, 2)", "fft(c[:0])", "rfft(r, 1)",
     ):  # fmt: skip
         expected = eval(f"np.fft.{call}", {"np": np, **values})
-        same(eval(f"aw.fft.{call}", {"aw": aw, **{n: aw.asarray(v) for n, v in values.items()}}), expected, atol=1e3 * np.finfo(dtype).eps)
+        same(
+            eval(f"aw.fft.{call}", {"aw": aw, **{n: aw.asarray(v) for n, v in values.items()}}),
+            expected,
+            atol=1e3 * np.finfo(dtype).eps,
+        )
     same(aw.fft.fftfreq(7, 0.1), np.fft.fftfreq(7, 0.1))
 
 
@@ -70,7 +88,12 @@ def philox(counter, key):
     words, keys = [counter & 0xFFFFFFFF, counter >> 32, 0, 0], [key & 0xFFFFFFFF, key >> 32]
     for _ in range(10):
         first, second = 0xD2511F53 * words[0], 0xCD9E8D57 * words[2]
-        words = [second >> 32 ^ words[1] ^ keys[0], second & 0xFFFFFFFF, first >> 32 ^ words[3] ^ keys[1], first & 0xFFFFFFFF]
+        words = [
+            second >> 32 ^ words[1] ^ keys[0],
+            second & 0xFFFFFFFF,
+            first >> 32 ^ words[3] ^ keys[1],
+            first & 0xFFFFFFFF,
+        ]
         keys = [(keys[0] + 0x9E3779B9) & 0xFFFFFFFF, (keys[1] + 0xBB67AE85) & 0xFFFFFFFF]
     return words[1] << 32 | words[0]
 
@@ -78,7 +101,13 @@ def philox(counter, key):
 def test_one_seed_gives_one_stream_on_every_device():
     def draw():
         rng = aw.random.default_rng(2**40 + 7)
-        return [rng.integers(2**64, size=3, dtype=aw.uint64), rng.random(5000), rng.normal(size=5000), rng.exponential(size=5000), rng.permutation(500)]
+        return [
+            rng.integers(2**64, size=3, dtype=aw.uint64),
+            rng.random(5000),
+            rng.normal(size=5000),
+            rng.exponential(size=5000),
+            rng.permutation(500),
+        ]
 
     assert philox(0, 0) == 0xE169C58D6627E8D5  # The authors' known answer.
     here = draw()
@@ -91,20 +120,32 @@ def test_one_seed_gives_one_stream_on_every_device():
 
 def test_distributions():
     rng = aw.random.default_rng(5)
-    for values, law in ((rng.uniform(2, 5, 50_000, aw.float32), stats.uniform(2, 3)), (rng.normal(1, 2, 50_000), stats.norm(1, 2)), (rng.exponential(3, 50_000), stats.expon(0, 3))):
+    for values, law in (
+        (rng.uniform(2, 5, 50_000, aw.float32), stats.uniform(2, 3)),
+        (rng.normal(1, 2, 50_000), stats.norm(1, 2)),
+        (rng.exponential(3, 50_000), stats.expon(0, 3)),
+    ):
         assert stats.kstest(values.get(), law.cdf).pvalue > 0.01
     assert stats.chisquare(aw.bincount(rng.integers(-3, 4, 70_000) + 3).get(), [10_000] * 7).pvalue > 0.01
-    assert stats.chisquare(aw.bincount(rng.choice(3, 10_000, p=[0.1, 0.6, 0.3])).get(), [1000, 6000, 3000]).pvalue > 0.01
+    assert (
+        stats.chisquare(aw.bincount(rng.choice(3, 10_000, p=[0.1, 0.6, 0.3])).get(), [1000, 6000, 3000]).pvalue > 0.01
+    )
     assert sorted(rng.choice(9, 9, replace=False).tolist()) == list(range(9))
 
 
 @pytest.mark.parametrize("dtype", ["int32", "float64", "complex64"])
 def test_convolve2d(dtype):
     image = sample((21, 150), dtype)
-    for shape, mode, boundary in itertools.product([(1, 1), (4, 3), (9, 17)], ["full", "same", "valid"], ["fill", "wrap", "symm"]):
+    for shape, mode, boundary in itertools.product(
+        [(1, 1), (4, 3), (9, 17)], ["full", "same", "valid"], ["fill", "wrap", "symm"]
+    ):
         weights = sample(shape, dtype, 1)
         expected = signal.convolve2d(image, weights, mode, boundary, 2)
-        same(aw.signal.convolve2d(aw.asarray(image), weights, mode, boundary, 2), expected, atol=1e-2 if dtype == "complex64" else 1e-10)
+        same(
+            aw.signal.convolve2d(aw.asarray(image), weights, mode, boundary, 2),
+            expected,
+            atol=1e-2 if dtype == "complex64" else 1e-10,
+        )
     same(aw.signal.convolve2d(weights, image, "valid"), signal.convolve2d(weights, image, "valid"), atol=1e-2)
 
 
@@ -117,7 +158,11 @@ def test_labels(shape):
         same(labels, expected)
         assert found == count
     index = [*range(count, 0, -1), 1]
-    same(aw.ndimage.sum_labels(values, labels, [*index, 10**6]), ndimage.sum_labels(values, expected, [*index, 10**6]), 1e-11)
+    same(
+        aw.ndimage.sum_labels(values, labels, [*index, 10**6]),
+        ndimage.sum_labels(values, expected, [*index, 10**6]),
+        1e-11,
+    )
     same(aw.ndimage.center_of_mass(values, labels, index), ndimage.center_of_mass(values, expected, index), 1e-11)
     same(aw.ndimage.center_of_mass(values, labels), ndimage.center_of_mass(values, expected), 1e-11)
 
@@ -125,10 +170,14 @@ def test_labels(shape):
 def symmetrised(extent, rank, skew):
     base = sample((extent,) * rank, np.int64)
     orders = list(itertools.permutations(range(rank)))
-    return sum(base.transpose(order) * (round(np.linalg.det(np.eye(rank)[list(order)])) if skew else 1) for order in orders)
+    return sum(
+        base.transpose(order) * (round(np.linalg.det(np.eye(rank)[list(order)])) if skew else 1) for order in orders
+    )
 
 
-@pytest.mark.parametrize(("extent", "rank", "skew"), [(5, 1, False), (6, 2, True), (5, 4, False), (5, 3, True), (2, 3, True)])
+@pytest.mark.parametrize(
+    ("extent", "rank", "skew"), [(5, 1, False), (6, 2, True), (5, 4, False), (5, 3, True), (2, 3, True)]
+)
 def test_packed(extent, rank, skew):
     dense = symmetrised(extent, rank, skew)
     tensor = aw.packed.from_dense(dense, skew=skew)
@@ -180,6 +229,8 @@ def test_packed_helpers_for_kernels(skew):
 
 
 def test_the_large_tensor_example(device):
-    done = python(f"import runpy, sys; sys.argv[1:] = ['20']; runpy.run_path({str(ROOT / 'examples/large_tensor.py')!r})", device)
+    done = python(
+        f"import runpy, sys; sys.argv[1:] = ['20']; runpy.run_path({str(ROOT / 'examples/large_tensor.py')!r})", device
+    )
     total = (np.indices((20,) * 4).sum(0) % 7).sum()
     assert done.stdout.endswith(f"sums: {total} and {total}\n"), done.stderr

@@ -2,11 +2,10 @@
 
 import ctypes
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import python, same
-
-import anywarp as aw
 
 pytestmark = pytest.mark.usefixtures("current")
 SOURCE = """
@@ -16,6 +15,8 @@ SOURCE = """
 #include <cmath>
 #include <cuda_fp16.h>
 #include <cooperative_groups.h>
+constexpr int kUnused = 3;
+class Hidden { static constexpr int kValue = 4; };
 struct Particle { char kind; double mass; };
 enum class Colour : unsigned char { red = 200 };
 extern "C" __global__ void saxpy(float a, const float* __restrict__ x, float* y, int n) {
@@ -23,11 +24,16 @@ extern "C" __global__ void saxpy(float a, const float* __restrict__ x, float* y,
   if (i < n) y[i] += a * x[i];
 }
 __global__ void mixed(double* out, char c, int4 v, Particle p, __half h, Colour colour, bool b, uint64_t u, float2 z) {
-  const double all[] = {double(c), double(v.w), p.mass, __half2float(h), double(int(colour)), double(b), double(u), z.y};
+  const double all[] = {double(c), double(v.w), p.mass, __half2float(h), double(int(colour)), double(b),
+                        double(u), z.y};
   for (int i = 0; i < 8; ++i) out[i] = all[i];
 }
-__global__ void pointers(const float4* quads, Particle* particles, void* any) { particles[1].mass = any ? -1 : quads[1].x; }
-namespace space { __global__ void pi(double* out) { *out = std::floor(M_PI * 100) + (INFINITY > FLT_MAX) + isnan(NAN); } }
+__global__ void pointers(const float4* quads, Particle* particles, void* any) {
+  particles[1].mass = any ? -1 : quads[1].x;
+}
+namespace space {
+__global__ void pi(double* out) { *out = std::floor(M_PI * 100) + (INFINITY > FLT_MAX) + isnan(NAN); }
+}
 __global__ void twice(int16_t* x) { *x *= 2; }
 __global__ void twice(float* x) { *x *= 2; }
 template <typename T, int N> __global__ void __launch_bounds__(64) reverse(T* x) {
@@ -66,7 +72,9 @@ class CParticle(ctypes.Structure):
     _fields_ = (("kind", ctypes.c_char), ("mass", ctypes.c_double))
 
 
-@pytest.mark.parametrize("particle", [np.array((1, 2.5), PARTICLE), np.array([(1, 2.5)], PARTICLE)[0], CParticle(b"a", 2.5)])
+@pytest.mark.parametrize(
+    "particle", [np.array((1, 2.5), PARTICLE), np.array([(1, 2.5)], PARTICLE)[0], CParticle(b"a", 2.5)]
+)
 def test_values_of_every_kind(module, particle):
     out = aw.empty(8)
     module["mixed"][1, 1](out, 65, (1, 2, 3, 4), particle, 0.5, 200, True, 2**63, 1 + 6j)
@@ -82,10 +90,12 @@ def test_pointers_to_structs(module):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        ("saxpy[1, 1](2.0, x, x, 2**31)", OverflowError, r"argument 4 \(`int`\) got 2147483648, which is out of its range"),
+        ("saxpy[1, 1](2.0, x, x, 2**31)", OverflowError,
+         r"argument 4 \(`int`\) got 2147483648, which is out of its range"),
         ("saxpy[1, 1](2.0, x, x, 1.0)", TypeError, "argument 4 .* got the float 1"),
         ("saxpy[1, 1](1e300, x, x, 1)", OverflowError, "argument 1"),
-        ("saxpy[1, 1](2.0, aw.ones(3), x, 1)", TypeError, r"saxpy: argument 2 \(`const float\*`\) got a float64 array; convert it with x.astype\(aw.float32\)"),
+        ("saxpy[1, 1](2.0, aw.ones(3), x, 1)", TypeError,
+         r"saxpy: argument 2 \(`const float\*`\) got a float64 array; convert it with x.astype\(aw.float32\)"),
         ("saxpy[1, 1](2.0, np.ones(3), x, 1)", TypeError, "float64 array"),
         ("saxpy[1, 1](2.0, x, x)", TypeError, "takes 4 arguments, and got 3"),
         ("saxpy[1, 1](x, 2.0, x, 1)", TypeError, "argument 1 .* got an array"),
@@ -113,7 +123,17 @@ def test_pointers_to_structs(module):
 def test_refusal(module, call, error, message):
     names = {name: module[name] for name in ("saxpy", "mixed", "pointers")}
     with pytest.raises(error, match=message):
-        eval(call, {"aw": aw, "np": np, "module": module, "x": aw.ones(8, aw.float32), "host": np.ones(8, np.float32), **names})
+        eval(
+            call,
+            {
+                "aw": aw,
+                "np": np,
+                "module": module,
+                "x": aw.ones(8, aw.float32),
+                "host": np.ones(8, np.float32),
+                **names,
+            },
+        )
 
 
 def test_names(module, current):
@@ -150,11 +170,16 @@ def test_options_headers_and_files(tmp_path):
     folder = tmp_path / "a folder, caf\u00e9"
     folder.mkdir()
     source = folder / "k.cu"
-    source.write_bytes(b'\xef\xbb\xbf#include "own.h"\r\n#include <given.h>\r\n// caf\xe9\r\n__global__ void k(int* x) { *x = A + B + C; }')
+    source.write_bytes(
+        b'\xef\xbb\xbf#include "own.h"\r\n#include <given.h>\r\n// caf\xe9\r\n'
+        b"__global__ void k(int* x) { *x = A + B + C; }"
+    )
     for value in (1, 2):
         (folder / "own.h").write_text(f"#define A {value}")
         x = np.zeros(1, np.int32)
-        aw.Module(source, options="-DB=10 -O3 --use_fast_math -std=c++20", headers={"given.h": "#define C 100"})["k"][1, 1](x)
+        aw.Module(source, options="-DB=10 -O3 --use_fast_math -std=c++20", headers={"given.h": "#define C 100"})["k"][
+            1, 1
+        ](x)
         assert x[0] == 110 + value
     with pytest.raises(aw.CompileError, match=r"kernel\.cu[:(]2.*oops"):
         aw.Module("\n__global__ void k() { oops; }")
@@ -186,7 +211,9 @@ def test_after_a_fault(device):
 
 
 @pytest.mark.parametrize("shape", ["1, 1", "64, 256"])
-@pytest.mark.parametrize("loop", ["for (;;) *p += 1;", "while (*p >= 0) { *p = sin(double(*p)) > 2; __syncthreads(); }"])
+@pytest.mark.parametrize(
+    "loop", ["for (;;) *p += 1;", "while (*p >= 0) { *p = sin(double(*p)) > 2; __syncthreads(); }"]
+)
 def test_ctrl_c_stops_an_endless_kernel(device, shape, loop):
     if device != "cpu":
         pytest.skip("a GPU's kernel cannot be stopped")

@@ -168,11 +168,15 @@ def test_an_unchanged_cell_compiles_nothing_even_in_a_new_kernel(tmp_path):
 
 
 def test_module_cells(cell, device):
-    source = "__constant__ int step = STEP;\n__global__ void bump(int* x) { x[threadIdx.x] += step; }\ntemplate <int N> __global__ void k() {}"
+    source = """__constant__ int step = STEP;
+    __global__ void bump(int* x) { x[threadIdx.x] += step; }
+    template <int N> __global__ void k() {}"""
     assert cell(f'%%cuda_module m --device {device} -c "-DSTEP=2" -n "k<3>"\n{source}') == Result()
-    cell(f"import anywarp as aw\nx = aw.zeros(3, aw.int32, {device!r})\nbump[1, 3](x)\nm['step'][...] = 5\nbump[1, 2](x)")
+    cell(
+        f"import anywarp as aw\nx = aw.zeros(3, aw.int32, {device!r})\nbump[1, 3](x)\nm['step'][...] = 5\nbump[1, 2](x)"
+    )
     assert cell("print(x, m['k<3>'])") == Result("[7 7 2] <kernel k<3>()>\n")
-    report = cell(f"with x.device:\n    t = %gpu_timeit x * 2\nprint(t, x.device.launches > len(t.total.runs))").stdout
+    report = cell("with x.device:\n    t = %gpu_timeit x * 2\nprint(t, x.device.launches > len(t.total.runs))").stdout
     assert all(word in report for word in ("compile", "copy", "kernel", "±", device, "True"))
     failed = cell(f"%%cuda_module --device {device}\n\n__global__ void k() {{ oops; }}")
     assert failed.traceback == ["anywarp: the cell did not compile"]

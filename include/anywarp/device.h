@@ -191,7 +191,8 @@ class Stream {
   virtual void do_download(std::span<std::byte> to, const Memory& from) = 0;
   virtual void do_copy(const Memory& to, const Memory& from, std::size_t bytes) = 0;
   virtual void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) = 0;
-  virtual void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments, std::vector<Memory> held) = 0;
+  virtual void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments,
+                         std::vector<Memory> held) = 0;
 };
 
 class Device {

@@ -13,7 +13,7 @@ enum class ErrorKind : std::uint8_t {
   bad_axis,
   overflow,
   linear_algebra,  ///< A matrix is singular, or the like.
-  compile,           ///< The message holds the compiler's diagnostics.
+  compile,         ///< The message holds the compiler's diagnostics.
   out_of_memory,
   launch_limit,     ///< A launch beyond what the device allows; it did not start.
   illegal_address,  ///< This kind and the next three are faults of a running kernel.

@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from anywarp._commands import native_folder
-from anywarp.notebook.defaults import Profiler as Profiler  # noqa: PLC0414
-from anywarp.notebook.defaults import set_defaults as set_defaults  # noqa: PLC0414
+from anywarp.notebook.defaults import Profiler as Profiler
+from anywarp.notebook.defaults import set_defaults as set_defaults
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -32,7 +32,7 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
 
 def _load() -> dict[str, Any]:
-    """Bring in the arrays. That waits for their first use, as the commands and ``%%cuda`` start sooner without NumPy."""
+    """Bring in the arrays at their first use, as the commands and ``%%cuda`` start sooner without NumPy."""
     names: dict[str, Any] = import_module("anywarp._namespace").NAMES
     globals().update(names)
     return names

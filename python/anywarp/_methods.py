@@ -17,13 +17,20 @@ _FUNCTIONS = (
     "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted", "squeeze",
     "std", "sum", "swapaxes", "take", "trace", "var",
 )  # fmt: skip
-_FOLDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min", "logical_and": "all", "logical_or": "any"}
+_FOLDS = {
+    "add": "sum",
+    "multiply": "prod",
+    "maximum": "max",
+    "minimum": "min",
+    "logical_and": "all",
+    "logical_or": "any",
+}
 _SCANS = {"add": "cumulative_sum", "multiply": "cumulative_prod"}
 _NO_COPY = "to use NumPy's on a copy, call .get()"
 
 
 def _forward(name: str) -> Callable[..., Any]:
-    return lambda *arguments, **options: getattr(anywarp, name)(*arguments, **options)
+    return lambda *arguments, **options: getattr(anywarp, name)(*arguments, **options)  # noqa: PLW0108
 
 
 def _tuple_or_spread(values: tuple[Any, ...]) -> Any:
@@ -90,7 +97,9 @@ class _ArrayMethods:
     def __array_ufunc__(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         ours = getattr(getattr(anywarp, ufunc.__name__, None), method, None)
         if ours is None:
-            raise TypeError(f"anywarp has no {ufunc.__name__}{'' if method == '__call__' else '.' + method}; {_NO_COPY}")
+            raise TypeError(
+                f"anywarp has no {ufunc.__name__}{'' if method == '__call__' else '.' + method}; {_NO_COPY}"
+            )
         if "out" in options:
             (options["out"],) = options["out"]
         return ours(*inputs, **options)

@@ -10,7 +10,6 @@ import numpy as np
 
 from anywarp import _core, _module, _spellings, _standard, _timing, _types, linalg
 
-
 # NumPy's name, and ours.
 _ALIASES = {
     "absolute": "abs", "amax": "max", "amin": "min", "arccos": "acos", "arccosh": "acosh", "arcsin": "asin",
@@ -34,7 +33,11 @@ def _public(module: ModuleType) -> dict[str, Any]:
 NAMES: dict[str, Any] = {
     **{name: getattr(np, name) for name in (*_types.NAMES, "dtype")},
     **{"e": math.e, "inf": math.inf, "nan": math.nan, "pi": math.pi, "newaxis": None},
-    **{name: value for module in (_core, _types, _standard, _spellings, _module, _timing) for name, value in _public(module).items()},
+    **{
+        name: value
+        for module in (_core, _types, _standard, _spellings, _module, _timing)
+        for name, value in _public(module).items()
+    },
     "rint": _core.round,
     "__array_api_version__": _types.API_VERSIONS[-1],
     "__array_namespace_info__": _types.Info,

@@ -12,7 +12,9 @@ from anywarp._core import Array, Device
 from anywarp._types import Axes, Like
 
 
-def array(obj: Like, dtype: DTypeLike | None = None, *, copy: bool | None = True, device: Device | str | None = None) -> Array:
+def array(
+    obj: Like, dtype: DTypeLike | None = None, *, copy: bool | None = True, device: Device | str | None = None
+) -> Array:
     """Like `asarray`, but copy by default."""
     return aw.asarray(obj, dtype, device=device, copy=copy)
 
@@ -62,7 +64,9 @@ def round(x: Like, /, decimals: int = 0, *, out: Array | None = None) -> Array: 
     x, scale = aw.asarray(x), 10.0 ** abs(decimals)
     if decimals == 0 or (decimals > 0 and x.dtype.kind in "biu"):
         return aw.round(x, out=out)
-    return aw.astype(aw.round(x * scale) / scale if decimals > 0 else aw.round(x / scale) * scale, x.dtype, False, out=out)
+    return aw.astype(
+        aw.round(x * scale) / scale if decimals > 0 else aw.round(x / scale) * scale, x.dtype, False, out=out
+    )
 
 
 def angle(z: Like) -> Array:
@@ -139,7 +143,11 @@ def split(x: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> 
 def swapaxes(x: Like, axis1: int, axis2: int) -> Array:
     """Return a view with two axes exchanged."""
     count = ndim(x)
-    return aw.moveaxis(x, axis1, axis2) if axis1 % count == axis2 % count else aw.moveaxis(x, (axis1, axis2), (axis2, axis1))
+    return (
+        aw.moveaxis(x, axis1, axis2)
+        if axis1 % count == axis2 % count
+        else aw.moveaxis(x, (axis1, axis2), (axis2, axis1))
+    )
 
 
 def pad(x: Like, pad_width: Like, mode: str = "constant", *, constant_values: complex = 0) -> Array:
@@ -223,7 +231,11 @@ def average(x: Like, axis: Axes = None, weights: Like | None = None) -> Array:
 
 
 def histogram(
-    a: Like, bins: Like = 10, range: tuple[float, float] | None = None, density: bool = False, weights: Like | None = None,  # noqa: A002
+    a: Like,
+    bins: Like = 10,
+    range: tuple[float, float] | None = None,  # noqa: A002
+    density: bool = False,
+    weights: Like | None = None,
 ) -> tuple[Array, Array]:
     """Return the count in each bin, and the bins' edges."""
     a = aw.asarray(a)

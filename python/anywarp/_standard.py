@@ -60,7 +60,10 @@ def meshgrid(*arrays: Like, indexing: Literal["xy", "ij"] = "xy", sparse: bool =
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
-    lines = [_core.reshape(x, [-1 if i == axis else 1 for i in range(len(axes))]) for x, axis in zip(arrays, axes, strict=True)]
+    lines = [
+        _core.reshape(x, [-1 if i == axis else 1 for i in range(len(axes))])
+        for x, axis in zip(arrays, axes, strict=True)
+    ]
     return tuple(map(_core.copy, lines if sparse else broadcast_arrays(*lines)))
 
 

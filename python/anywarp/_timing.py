@@ -12,7 +12,11 @@ _SECONDS, _FEWEST_RUNS, _MOST_RUNS = 0.5, 5, 10_000
 
 def _format(seconds: float) -> str:
     unit, name = next(((u, n) for u, n in ((1.0, "s"), (1e-3, "ms")) if seconds >= u), (1e-6, "µs"))
-    return f"{seconds / unit:#.3g}".rstrip(".") + f" {name}" if 0 < seconds < 999 * unit else f"{seconds / unit:.0f} {name}"
+    return (
+        f"{seconds / unit:#.3g}".rstrip(".") + f" {name}"
+        if 0 < seconds < 999 * unit
+        else f"{seconds / unit:.0f} {name}"
+    )
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class Times:
 
     def __str__(self) -> str:
         """Show the median, the spread and the extremes."""
-        return f"{_format(self.median)} ± {_format(self.spread)}  ({_format(min(self.runs))} to {_format(max(self.runs))})"
+        return (
+            f"{_format(self.median)} ± {_format(self.spread)}  ({_format(min(self.runs))} to {_format(max(self.runs))})"
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +58,12 @@ class Timing:
 
     def __repr__(self) -> str:
         """Show a small table."""
-        rows = {"compile": f"{_format(self.compile)}, once", "copy": self.copy, "kernel": self.kernel, "total": self.total}
+        rows = {
+            "compile": f"{_format(self.compile)}, once",
+            "copy": self.copy,
+            "kernel": self.kernel,
+            "total": self.total,
+        }
         title = f"{len(self.total.runs)} runs on {self.device.name} ({self.device.id})"
         return "\n".join([title, *(f"  {name:8}{value}" for name, value in rows.items())])
 

@@ -35,7 +35,15 @@ class _FloatInfo(NamedTuple):
 def finfo(type: Array | DTypeLike, /) -> _FloatInfo:  # noqa: A002
     """Return the limits of a floating-point type."""
     known = np.finfo(_dtype_of(type))
-    return _FloatInfo(known.bits, float(known.eps), float(known.max), float(known.min), float(known.tiny), float(known.tiny), known.dtype)
+    return _FloatInfo(
+        known.bits,
+        float(known.eps),
+        float(known.max),
+        float(known.min),
+        float(known.tiny),
+        float(known.tiny),
+        known.dtype,
+    )
 
 
 def iinfo(type: Array | DTypeLike, /) -> "np.iinfo[Any]":  # noqa: A002
@@ -79,7 +87,9 @@ class Info:
         kinds = {"real floating": "float64", "complex floating": "complex128", "integral": "int64", "indexing": "int64"}
         return {kind: np.dtype(name) for kind, name in kinds.items()}
 
-    def dtypes(self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None) -> dict[str, np.dtype[Any]]:
+    def dtypes(
+        self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
+    ) -> dict[str, np.dtype[Any]]:
         """Return the standard's types of a kind."""
         Device(device)
         return {name: np.dtype(name) for name in NAMES if name != "float16" and (kind is None or isdtype(name, kind))}

@@ -24,7 +24,9 @@ def _over_one_axis(transform: int) -> Callable[..., Array]:
 
 
 def _over_axes(transform: int, default: tuple[int, ...] | None) -> Callable[..., Array]:
-    def function(x: Like, /, s: Sequence[int] | None = None, axes: Sequence[int] | None = default, norm: str | None = "backward") -> Array:
+    def function(
+        x: Like, /, s: Sequence[int] | None = None, axes: Sequence[int] | None = default, norm: str | None = "backward"
+    ) -> Array:
         """Transform along several axes, cut or filled up to the lengths `s`."""
         return _core._fft(x, transform, s, axes, norm or "backward")
 

@@ -136,10 +136,14 @@ class Tensor:
     def __repr__(self) -> str:
         """Describe it without fetching anything."""
         kind = "skew-symmetric" if self.skew else "symmetric"
-        return f"<{kind} {self.extent}^{self.rank} tensor of {self.dtype}, as {self.values.size} values on {self.device}>"
+        return (
+            f"<{kind} {self.extent}^{self.rank} tensor of {self.dtype}, as {self.values.size} values on {self.device}>"
+        )
 
 
-def zeros(extent: int, rank: int, dtype: DTypeLike = np.float64, *, skew: bool = False, device: Device | str | None = None) -> Tensor:
+def zeros(
+    extent: int, rank: int, dtype: DTypeLike = np.float64, *, skew: bool = False, device: Device | str | None = None
+) -> Tensor:
     """Return a tensor of zeros."""
     return Tensor(_core.zeros(_core._Packing(extent, rank, skew).size, dtype, device), extent, rank, skew=skew)
 

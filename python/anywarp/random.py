@@ -56,7 +56,9 @@ class Generator:
         """Draw from the exponential distribution of mean `scale`."""
         return self._stream.exponential(_shape(size, scale), dtype) * scale
 
-    def integers(self, low: int, high: int | None = None, size: _Size = None, dtype: DTypeLike = np.int64, endpoint: bool = False) -> Array:
+    def integers(
+        self, low: int, high: int | None = None, size: _Size = None, dtype: DTypeLike = np.int64, endpoint: bool = False
+    ) -> Array:
         """Draw integers from `low` up to `high`, or from 0 up to `low`."""
         low, high = (0, low) if high is None else (low, high)
         return self._stream.integers(_shape(size), low, operator.index(high) - (not endpoint), dtype)
@@ -78,7 +80,11 @@ class Generator:
             raise ValueError(f"choice: {len(a)} items have no {count} different ones")
         with a.device:
             if p is None:
-                return a[self.integers(len(a), size=size) if replace else self.permutation(len(a))[:count].reshape(_shape(size))]
+                return a[
+                    self.integers(len(a), size=size)
+                    if replace
+                    else self.permutation(len(a))[:count].reshape(_shape(size))
+                ]
             p = _core.asarray(p, np.float64)
             if p.shape != (len(a),) or _core.min(p) < 0 or not abs(_core.sum(p) - 1) < 1e-6:
                 raise ValueError(f"choice: p must be {len(a)} probabilities that add up to 1")
@@ -94,7 +100,13 @@ def default_rng(seed: int | Generator | None = None) -> Generator:
 
 
 _shared = Generator()
-seed, random, uniform, normal, exponential = _shared.seed, _shared.random, _shared.uniform, _shared.normal, _shared.exponential
+seed, random, uniform, normal, exponential = (
+    _shared.seed,
+    _shared.random,
+    _shared.uniform,
+    _shared.normal,
+    _shared.exponential,
+)
 standard_normal, randint, choice = _shared.standard_normal, _shared.integers, _shared.choice
 permutation, shuffle = _shared.permutation, _shared.shuffle
 

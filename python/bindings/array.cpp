@@ -13,20 +13,26 @@ namespace {
 bool is_operand(nb::handle value) {
   PyObject* object = value.ptr();
   return as_array(value) || as_number(value) || PyList_Check(object) || PyTuple_Check(object) ||
-         nb::hasattr(value, "__array_interface__") || nb::hasattr(value, "__dlpack__") || nb::hasattr(value, "__cuda_array_interface__");
+         nb::hasattr(value, "__array_interface__") || nb::hasattr(value, "__dlpack__") ||
+         nb::hasattr(value, "__cuda_array_interface__");
 }
 
 template <typename Function>
 void bind_operator(nb::class_<Array>& array, const std::string& name, bool arithmetic, Function function) {
   const auto bind = [&](const char* prefix, auto body) {
-    array.def(fmt::format("__{}{}__", prefix, name).c_str(), [=](nb::pointer_and_handle<Array> self, nb::handle other) {
-      return is_operand(other) ? body(self, to_operand(other, self.p->storage->context)) : nb::not_implemented();
-    }, nb::arg().none());
+    array.def(
+        fmt::format("__{}{}__", prefix, name).c_str(),
+        [=](nb::pointer_and_handle<Array> self, nb::handle other) {
+          return is_operand(other) ? body(self, to_operand(other, self.p->storage->context)) : nb::not_implemented();
+        },
+        nb::arg().none());
   };
   bind("", [=](auto self, Array other) { return from(function(*self.p, std::move(other))); });
   if (!arithmetic) return;
   bind("r", [=](auto self, Array other) { return from(function(std::move(other), *self.p)); });
-  bind("i", [=, symbol = "in-place " + name](auto self, Array other) { return deliver(symbol.c_str(), function(*self.p, std::move(other)), self.h); });
+  bind("i", [=, symbol = "in-place " + name](auto self, Array other) {
+    return deliver(symbol.c_str(), function(*self.p, std::move(other)), self.h);
+  });
 }
 
 void bind_operators(nb::class_<Array>& array) {
@@ -58,15 +64,19 @@ void bind_operators(nb::class_<Array>& array) {
 
 void bind_numbers(nb::class_<Array>& array) {
   array.def("item", [](const Array& x) { return from(item(x)); })
-      .def("__bool__", [](const Array& x) {
-        if (x.size() != 1) fail(ErrorKind::invalid_argument, "the truth of an array of {} elements is ambiguous; use .any() or .all()", x.size());
-        return item(x).value != 0.0;
-      })
+      .def("__bool__",
+           [](const Array& x) {
+             if (x.size() != 1)
+               fail(ErrorKind::invalid_argument,
+                    "the truth of an array of {} elements is ambiguous; use .any() or .all()", x.size());
+             return item(x).value != 0.0;
+           })
       .def("__int__", [](const Array& x) { return nb::steal(PyNumber_Long(from(item(x)).ptr())); })
       .def("__float__", [](const Array& x) { return nb::float_(from(item(x))); })
       .def("__complex__", [](const Array& x) { return from(Number(item(x).value)); })
       .def("__index__", [](const Array& x) {
-        if (!is_integer(x.dtype) || x.rank() != 0) fail(ErrorKind::wrong_type, "only an integer array of no dimensions is an index");
+        if (!is_integer(x.dtype) || x.rank() != 0)
+          fail(ErrorKind::wrong_type, "only an integer array of no dimensions is an index");
         return from(item(x));
       });
 }
@@ -74,17 +84,21 @@ void bind_numbers(nb::class_<Array>& array) {
 void bind_attributes(nb::class_<Array>& array) {
   const auto part = [&](const char* name, bool imaginary) {
     const auto get = [=](const Array& x) {
-      return is_complex(x.dtype) ? complex_part(x, imaginary) : imaginary ? broadcast_to(apply(Op::imag, {x}), x.shape) : x;
+      return is_complex(x.dtype) ? complex_part(x, imaginary)
+             : imaginary         ? broadcast_to(apply(Op::imag, {x}), x.shape)
+                                 : x;
     };
-    array.def_prop_rw(name, get, [=](const Array& x, nb::handle value) { assign(get(x), to_operand(value, &x.context())); });
+    array.def_prop_rw(name, get,
+                      [=](const Array& x, nb::handle value) { assign(get(x), to_operand(value, &x.context())); });
   };
   part("real", false);
   part("imag", true);
   array.def_prop_ro("shape", [](const Array& x) { return from(x.shape); })
-      .def_prop_ro("strides", [](Array x) {
-        for (Size& stride : x.strides) stride *= bytes_of(x.dtype);
-        return from(x.strides);
-      })
+      .def_prop_ro("strides",
+                   [](Array x) {
+                     for (Size& stride : x.strides) stride *= bytes_of(x.dtype);
+                     return from(x.strides);
+                   })
       .def_prop_ro("dtype", [](const Array& x) { return from(x.dtype); })
       .def_prop_ro("ndim", &Array::rank)
       .def_prop_ro("size", &Array::size)
@@ -101,7 +115,9 @@ class StreamScope {
  public:
   StreamScope(nb::handle stream, const Array& x) {
     Timeline& timeline = to_timeline(stream, x.context());
-    if (&timeline.context != &x.context()) fail(ErrorKind::invalid_argument, "the stream is on {}, and the array on {}", timeline.context.info.id, x.context().info.id);
+    if (&timeline.context != &x.context())
+      fail(ErrorKind::invalid_argument, "the stream is on {}, and the array on {}", timeline.context.info.id,
+           x.context().info.id);
     Context::enter(timeline.shared_from_this());
   }
   StreamScope(const StreamScope&) = delete;
@@ -110,21 +126,33 @@ class StreamScope {
 };
 
 void bind_transfers(nb::class_<Array>& array) {
-  array.def("get", [](const Array& x, nb::handle out, nb::handle stream, bool blocking) {
-         const StreamScope scope(stream, x);
-         return get_to_host(x, out, blocking);
-       }, nb::kw_only(), "out"_a = nb::none(), "stream"_a = nb::none(), "blocking"_a = true, "Copies to a NumPy array.")
-      .def("set", [](const Array& x, nb::handle host, nb::handle stream, bool blocking) {
-        const StreamScope scope(stream, x);
-        if (nb::hasattr(host, "dtype") && to_dtype(host.attr("dtype")) != x.dtype) fail(ErrorKind::wrong_type, "set: takes a {} array", name_of(x.dtype));
-        set_from_host(x, host, blocking);
-      }, "host"_a, nb::kw_only(), "stream"_a = nb::none(), "blocking"_a = true, "Copies from a NumPy array.")
-      .def("to_device", [](const Array& x, nb::handle device, nb::handle stream) {
-        Context& context = to_context(device);
-        const StreamScope scope(stream, x);
-        return to_device(x, context);
-      }, "device"_a, nb::kw_only(), "stream"_a = nb::none())
-      .def("__dlpack__", export_dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
+  array
+      .def(
+          "get",
+          [](const Array& x, nb::handle out, nb::handle stream, bool blocking) {
+            const StreamScope scope(stream, x);
+            return get_to_host(x, out, blocking);
+          },
+          nb::kw_only(), "out"_a = nb::none(), "stream"_a = nb::none(), "blocking"_a = true, "Copies to a NumPy array.")
+      .def(
+          "set",
+          [](const Array& x, nb::handle host, nb::handle stream, bool blocking) {
+            const StreamScope scope(stream, x);
+            if (nb::hasattr(host, "dtype") && to_dtype(host.attr("dtype")) != x.dtype)
+              fail(ErrorKind::wrong_type, "set: takes a {} array", name_of(x.dtype));
+            set_from_host(x, host, blocking);
+          },
+          "host"_a, nb::kw_only(), "stream"_a = nb::none(), "blocking"_a = true, "Copies from a NumPy array.")
+      .def(
+          "to_device",
+          [](const Array& x, nb::handle device, nb::handle stream) {
+            Context& context = to_context(device);
+            const StreamScope scope(stream, x);
+            return to_device(x, context);
+          },
+          "device"_a, nb::kw_only(), "stream"_a = nb::none())
+      .def("__dlpack__", export_dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
+           "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__", dlpack_device)
       .def_prop_ro("__cuda_array_interface__", cuda_array_interface);
 }
@@ -137,21 +165,30 @@ void bind_array(nb::module_& module) {
   bind_operators(array);
   bind_numbers(array);
   bind_transfers(array);
-  array.def("__getitem__", [](const Array& x, nb::handle key) { return get_item(x, to_key(key, x)); }, nb::arg().none())
-      .def("__setitem__", [](const Array& x, nb::handle key, nb::handle value) {
-        const bool listed = PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
-        set_item(x, to_key(key, x), listed ? import_array(value, x.dtype, nullptr, &x.context(), {}) : to_operand(value, &x.context()));
-      }, nb::arg().none(), nb::arg())
+  array.def(
+           "__getitem__", [](const Array& x, nb::handle key) { return get_item(x, to_key(key, x)); }, nb::arg().none())
+      .def(
+          "__setitem__",
+          [](const Array& x, nb::handle key, nb::handle value) {
+            const bool listed = PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+            set_item(
+                x, to_key(key, x),
+                listed ? import_array(value, x.dtype, nullptr, &x.context(), {}) : to_operand(value, &x.context()));
+          },
+          nb::arg().none(), nb::arg())
       .def("__len__", [](const Array& x) {
         if (x.rank() == 0) fail(ErrorKind::wrong_type, "an array of no dimensions has no length");
         return x.shape[0];
       });
-  module.def("evaluate", [](const nb::args& arrays) {
-    for (const nb::handle value : arrays) {
-      if (!as_array(value)) fail(ErrorKind::wrong_type, "evaluate: takes arrays, not {}", class_of(value));
-      prepare(*as_array(value), false);
-    }
-  }, "Starts computing these arrays now, without waiting for them.");
+  module.def(
+      "evaluate",
+      [](const nb::args& arrays) {
+        for (const nb::handle value : arrays) {
+          if (!as_array(value)) fail(ErrorKind::wrong_type, "evaluate: takes arrays, not {}", class_of(value));
+          prepare(*as_array(value), false);
+        }
+      },
+      "Starts computing these arrays now, without waiting for them.");
 }
 
 }  // namespace anywarp::bindings

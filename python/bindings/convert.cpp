@@ -89,7 +89,9 @@ DType to_dtype(nb::handle value) {
   const nb::object described = numpy().attr("dtype")(value);
   const std::size_t kind = std::string_view("buifc").find(nb::cast<std::string>(described.attr("kind")));
   const auto found = find_dtype(static_cast<Kind>(kind), nb::cast<int>(described.attr("itemsize")));
-  if (!found) fail(ErrorKind::wrong_type, "a device holds bools and numbers of up to 64 bits a part, not {}", nb::str(described).c_str());
+  if (!found)
+    fail(ErrorKind::wrong_type, "a device holds bools and numbers of up to 64 bits a part, not {}",
+         nb::str(described).c_str());
   return *found;
 }
 
@@ -106,7 +108,9 @@ Size to_size(nb::handle value) {
 }
 
 Shape to_shape(nb::handle value) {
-  if (PyLong_Check(value.ptr()) || !nb::hasattr(value, "__iter__") || nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0))) return {to_size(value)};
+  if (PyLong_Check(value.ptr()) || !nb::hasattr(value, "__iter__") ||
+      nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0)))
+    return {to_size(value)};
   Shape shape;
   for (const nb::handle extent : value) shape.push_back(to_size(extent));
   return shape;
@@ -130,7 +134,8 @@ nb::object from(const Number& number) {
   if (number.kind == Kind::boolean) return nb::bool_(number.whole != 0);
   if (number.kind == Kind::real) return nb::float_(number.value.real());
   if (number.kind == Kind::complex) return nb::steal(PyComplex_FromDoubles(number.value.real(), number.value.imag()));
-  return number.whole < 0 ? nb::int_(static_cast<std::int64_t>(number.whole)) : nb::int_(static_cast<std::uint64_t>(number.whole));
+  return number.whole < 0 ? nb::int_(static_cast<std::int64_t>(number.whole))
+                          : nb::int_(static_cast<std::uint64_t>(number.whole));
 }
 
 nb::handle from(DType dtype) {

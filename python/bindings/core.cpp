@@ -35,14 +35,16 @@ nb::handle exception_for(ErrorKind kind) {
 
 void bind_errors(nb::module_& module) {
   const auto add = [&](const char* name, nb::handle base, const char* meaning) {
-    const nb::handle type = PyErr_NewExceptionWithDoc(fmt::format("anywarp.{}", name).c_str(), meaning, base.ptr(), nullptr);
+    const nb::handle type =
+        PyErr_NewExceptionWithDoc(fmt::format("anywarp.{}", name).c_str(), meaning, base.ptr(), nullptr);
     module.attr(name) = type;
     return type;
   };
   exceptions.compile = add("CompileError", PyExc_RuntimeError, "Holds the compiler's diagnostics.");
   exceptions.launch = add("LaunchError", PyExc_ValueError, "A launch is beyond a limit, and did not start.");
   exceptions.fault = add("KernelError", PyExc_RuntimeError, "A kernel faulted while it ran.");
-  exceptions.lost = add("DeviceLostError", exceptions.fault, "An earlier fault has made a GPU unusable in this process.");
+  exceptions.lost =
+      add("DeviceLostError", exceptions.fault, "An earlier fault has made a GPU unusable in this process.");
   exceptions.memory = add("OutOfMemoryError", PyExc_MemoryError, "A device has too little memory left.");
   exceptions.axis = nb::object(nb::module_::import_("numpy.exceptions").attr("AxisError")).release();
   exceptions.linear_algebra = nb::object(numpy().attr("linalg").attr("LinAlgError")).release();
@@ -85,7 +87,9 @@ void wait_unlocked(const std::function<void()>& call) {
 nb::object deliver(const char* operation, Array result, nb::handle out) {
   if (out.is_none()) return from(std::move(result));
   const Array* target = as_array(out);
-  if (!target) fail(ErrorKind::wrong_type, "{}: out= must be an anywarp array, not {}; to copy to the host, use .get()", operation, class_of(out));
+  if (!target)
+    fail(ErrorKind::wrong_type, "{}: out= must be an anywarp array, not {}; to copy to the host, use .get()", operation,
+         class_of(out));
   assign_result(operation, *target, std::move(result));
   return nb::borrow(out);
 }

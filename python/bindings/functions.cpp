@@ -26,39 +26,88 @@ Array filled(Context& context, const Shape& shape, nb::handle value, OptionalDTy
 void bind_creation(nb::module_& m) {
   const auto dtype = optional("dtype");
   const auto device = optional("device");
-  m.def("asarray", [](nb::handle value, nb::handle dtype, nb::handle device, nb::handle copy) {
-    const Array result = import_array(value, convert<OptionalDType>(dtype, nullptr), device.is_none() ? nullptr : &to_context(device), nullptr,
-                                      convert<std::optional<bool>>(copy, nullptr));
-    return as_array(value) && as_array(value)->storage == result.storage ? nb::borrow(value) : from(result);
-  }, "obj"_a.none(), dtype, nb::kw_only(), device, optional("copy"));
-  define(m, "from_dlpack", [](nb::handle x, nb::handle device, std::optional<bool> copy) {
-    return import_array(from(import_dlpack(x)), {}, device.is_none() ? nullptr : &to_context(device), nullptr, copy);
-  }, "x"_a, device, optional("copy"));
-  m.def("pinned_empty", [](nb::handle shape, nb::handle dtype, nb::handle device) {
-    return pinned_empty(to_context(device), to_shape(shape), to_dtype(dtype));
-  }, "shape"_a, dtype, device, "A NumPy array in page-locked memory, which copies fastest and without blocking.");
-  define(m, "empty", [](const Shape& s, OptionalDType t, Context& c) { return empty(c, s, t.value_or(DType::float64)); }, "shape"_a, dtype, device);
-  define(m, "zeros", [](const Shape& s, OptionalDType t, Context& c) { return full(c, s, 0, t.value_or(DType::float64)); }, "shape"_a, dtype, device);
-  define(m, "ones", [](const Shape& s, OptionalDType t, Context& c) { return full(c, s, 1, t.value_or(DType::float64)); }, "shape"_a, dtype, device);
-  define(m, "full", [](const Shape& s, nb::handle v, OptionalDType t, Context& c) { return filled(c, s, v, t); }, "shape"_a, "fill_value"_a, dtype, device);
-  define(m, "empty_like", [](const Array& x, OptionalDType t, Context& c) { return empty(c, x.shape, t.value_or(x.dtype)); }, "x"_a, dtype, device);
-  define(m, "zeros_like", [](const Array& x, OptionalDType t, Context& c) { return full(c, x.shape, 0, t.value_or(x.dtype)); }, "x"_a, dtype, device);
-  define(m, "ones_like", [](const Array& x, OptionalDType t, Context& c) { return full(c, x.shape, 1, t.value_or(x.dtype)); }, "x"_a, dtype, device);
-  define(m, "full_like", [](const Array& x, nb::handle v, OptionalDType t, Context& c) { return filled(c, x.shape, v, t.value_or(x.dtype)); }, "x"_a, "fill_value"_a, dtype, device);
-  define(m, "arange", [](const Number& start, const std::optional<Number>& stop, const Number& step, OptionalDType t, Context& c) {
-    return arange(c, stop ? start : Number(0), stop.value_or(start), step, t);
-  }, "start"_a, optional("stop"), "step"_a = 1, dtype, device);
-  define(m, "linspace", [](const Number& start, const Number& stop, Size count, bool endpoint, OptionalDType t, Context& c) {
-    return linspace(c, start, stop, count, endpoint, t);
-  }, "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, dtype, device);
-  define(m, "eye", [](Size rows, Axis columns, Size k, OptionalDType t, Context& c) { return eye(c, rows, columns.value_or(rows), k, t.value_or(DType::float64)); },
-         "n_rows"_a, optional("n_cols"), "k"_a = 0, dtype, device);
+  m.def(
+      "asarray",
+      [](nb::handle value, nb::handle dtype, nb::handle device, nb::handle copy) {
+        const Array result = import_array(value, convert<OptionalDType>(dtype, nullptr),
+                                          device.is_none() ? nullptr : &to_context(device), nullptr,
+                                          convert<std::optional<bool>>(copy, nullptr));
+        return as_array(value) && as_array(value)->storage == result.storage ? nb::borrow(value) : from(result);
+      },
+      "obj"_a.none(), dtype, nb::kw_only(), device, optional("copy"));
+  define(
+      m, "from_dlpack",
+      [](nb::handle x, nb::handle device, std::optional<bool> copy) {
+        return import_array(from(import_dlpack(x)), {}, device.is_none() ? nullptr : &to_context(device), nullptr,
+                            copy);
+      },
+      "x"_a, device, optional("copy"));
+  m.def(
+      "pinned_empty",
+      [](nb::handle shape, nb::handle dtype, nb::handle device) {
+        return pinned_empty(to_context(device), to_shape(shape), to_dtype(dtype));
+      },
+      "shape"_a, dtype, device, "A NumPy array in page-locked memory, which copies fastest and without blocking.");
+  define(
+      m, "empty", [](const Shape& s, OptionalDType t, Context& c) { return empty(c, s, t.value_or(DType::float64)); },
+      "shape"_a, dtype, device);
+  define(
+      m, "zeros", [](const Shape& s, OptionalDType t, Context& c) { return full(c, s, 0, t.value_or(DType::float64)); },
+      "shape"_a, dtype, device);
+  define(
+      m, "ones", [](const Shape& s, OptionalDType t, Context& c) { return full(c, s, 1, t.value_or(DType::float64)); },
+      "shape"_a, dtype, device);
+  define(
+      m, "full", [](const Shape& s, nb::handle v, OptionalDType t, Context& c) { return filled(c, s, v, t); },
+      "shape"_a, "fill_value"_a, dtype, device);
+  define(
+      m, "empty_like",
+      [](const Array& x, OptionalDType t, Context& c) { return empty(c, x.shape, t.value_or(x.dtype)); }, "x"_a, dtype,
+      device);
+  define(
+      m, "zeros_like",
+      [](const Array& x, OptionalDType t, Context& c) { return full(c, x.shape, 0, t.value_or(x.dtype)); }, "x"_a,
+      dtype, device);
+  define(
+      m, "ones_like",
+      [](const Array& x, OptionalDType t, Context& c) { return full(c, x.shape, 1, t.value_or(x.dtype)); }, "x"_a,
+      dtype, device);
+  define(
+      m, "full_like",
+      [](const Array& x, nb::handle v, OptionalDType t, Context& c) {
+        return filled(c, x.shape, v, t.value_or(x.dtype));
+      },
+      "x"_a, "fill_value"_a, dtype, device);
+  define(
+      m, "arange",
+      [](const Number& start, const std::optional<Number>& stop, const Number& step, OptionalDType t, Context& c) {
+        return arange(c, stop ? start : Number(0), stop.value_or(start), step, t);
+      },
+      "start"_a, optional("stop"), "step"_a = 1, dtype, device);
+  define(
+      m, "linspace",
+      [](const Number& start, const Number& stop, Size count, bool endpoint, OptionalDType t, Context& c) {
+        return linspace(c, start, stop, count, endpoint, t);
+      },
+      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, dtype, device);
+  define(
+      m, "eye",
+      [](Size rows, Axis columns, Size k, OptionalDType t, Context& c) {
+        return eye(c, rows, columns.value_or(rows), k, t.value_or(DType::float64));
+      },
+      "n_rows"_a, optional("n_cols"), "k"_a = 0, dtype, device);
   define(m, "tril", tril, "x"_a, "k"_a = 0);
   define(m, "triu", triu, "x"_a, "k"_a = 0);
-  define(m, "astype", [](const Array& x, DType t, bool always, Context& c) { return always && t == x.dtype && &c == &x.context() ? copy(x) : astype(to_device(x, c), t); },
-         "x"_a, "dtype"_a, "copy"_a = true, device);
+  define(
+      m, "astype",
+      [](const Array& x, DType t, bool always, Context& c) {
+        return always && t == x.dtype && &c == &x.context() ? copy(x) : astype(to_device(x, c), t);
+      },
+      "x"_a, "dtype"_a, "copy"_a = true, device);
   define(m, "copy", copy, "x"_a);
-  define(m, "ascontiguousarray", [](const Array& x, OptionalDType t) { return as_contiguous(astype(x, t.value_or(x.dtype))); }, "x"_a, dtype);
+  define(
+      m, "ascontiguousarray",
+      [](const Array& x, OptionalDType t) { return as_contiguous(astype(x, t.value_or(x.dtype))); }, "x"_a, dtype);
 }
 
 void bind_manipulation(nb::module_& m) {
@@ -86,8 +135,15 @@ void bind_manipulation(nb::module_& m) {
   define(m, "take", take, x, "indices"_a, axis);
   define(m, "take_along_axis", take_along_axis, x, "indices"_a, "axis"_a.none() = -1);
   define(m, "nonzero", nonzero, x);
-  define(m, "_where", [](const Array& condition, const Operand& a, const Operand& b) { return where(condition, a, b); }, "condition"_a, "x1"_a, "x2"_a);
-  define(m, "clip", [](const Array& values, const OptionalOperand& least, const OptionalOperand& most) { return clip(values, least, most); }, x, optional("min"), optional("max"));
+  define(
+      m, "_where", [](const Array& condition, const Operand& a, const Operand& b) { return where(condition, a, b); },
+      "condition"_a, "x1"_a, "x2"_a);
+  define(
+      m, "clip",
+      [](const Array& values, const OptionalOperand& least, const OptionalOperand& most) {
+        return clip(values, least, most);
+      },
+      x, optional("min"), optional("max"));
 }
 
 void bind_statistics(nb::module_& m) {
@@ -95,18 +151,46 @@ void bind_statistics(nb::module_& m) {
   const auto axis = optional("axis");
   const auto dtype = optional("dtype");
   const auto keepdims = "keepdims"_a = false;
-  for (const auto& [name, function] : {std::pair("sum", &sum), {"prod", &prod}, {"mean", &mean}}) define(m, name, function, x, axis, dtype, keepdims);
-  for (const auto& [name, function] : {std::pair("min", &min), {"max", &max}, {"any", &any}, {"all", &all}, {"count_nonzero", &count_nonzero}, {"median", &median}}) {
+  for (const auto& [name, function] : {std::pair("sum", &sum), {"prod", &prod}, {"mean", &mean}})
+    define(m, name, function, x, axis, dtype, keepdims);
+  for (const auto& [name, function] : {std::pair("min", &min),
+                                       {"max", &max},
+                                       {"any", &any},
+                                       {"all", &all},
+                                       {"count_nonzero", &count_nonzero},
+                                       {"median", &median}}) {
     define(m, name, function, x, axis, keepdims);
   }
-  define(m, "var", [](const Array& a, const Axes& axes, double correction, double ddof, bool keep) { return variance(a, axes, correction + ddof, keep); },
-         x, axis, "correction"_a = 0, "ddof"_a = 0, keepdims);
-  define(m, "std", [](const Array& a, const Axes& axes, double correction, double ddof, bool keep) { return apply(Op::sqrt, {variance(a, axes, correction + ddof, keep)}); },
-         x, axis, "correction"_a = 0, "ddof"_a = 0, keepdims);
-  define(m, "argmin", [](const Array& a, Axis along, bool keep) { return position_of(Op::minimum, a, along, keep); }, x, axis, keepdims);
-  define(m, "argmax", [](const Array& a, Axis along, bool keep) { return position_of(Op::maximum, a, along, keep); }, x, axis, keepdims);
-  define(m, "cumulative_sum", [](const Array& a, Axis along, OptionalDType t, bool initial) { return cumulative(Op::add, a, along, t, initial); }, x, axis, dtype, "include_initial"_a = false);
-  define(m, "cumulative_prod", [](const Array& a, Axis along, OptionalDType t, bool initial) { return cumulative(Op::multiply, a, along, t, initial); }, x, axis, dtype, "include_initial"_a = false);
+  define(
+      m, "var",
+      [](const Array& a, const Axes& axes, double correction, double ddof, bool keep) {
+        return variance(a, axes, correction + ddof, keep);
+      },
+      x, axis, "correction"_a = 0, "ddof"_a = 0, keepdims);
+  define(
+      m, "std",
+      [](const Array& a, const Axes& axes, double correction, double ddof, bool keep) {
+        return apply(Op::sqrt, {variance(a, axes, correction + ddof, keep)});
+      },
+      x, axis, "correction"_a = 0, "ddof"_a = 0, keepdims);
+  define(
+      m, "argmin", [](const Array& a, Axis along, bool keep) { return position_of(Op::minimum, a, along, keep); }, x,
+      axis, keepdims);
+  define(
+      m, "argmax", [](const Array& a, Axis along, bool keep) { return position_of(Op::maximum, a, along, keep); }, x,
+      axis, keepdims);
+  define(
+      m, "cumulative_sum",
+      [](const Array& a, Axis along, OptionalDType t, bool initial) {
+        return cumulative(Op::add, a, along, t, initial);
+      },
+      x, axis, dtype, "include_initial"_a = false);
+  define(
+      m, "cumulative_prod",
+      [](const Array& a, Axis along, OptionalDType t, bool initial) {
+        return cumulative(Op::multiply, a, along, t, initial);
+      },
+      x, axis, dtype, "include_initial"_a = false);
   define(m, "diff", diff, x, "n"_a = 1, "axis"_a = -1, optional("prepend"), optional("append"));
   define(m, "bincount", bincount, x, optional("weights"), "minlength"_a = 0);
   define(m, "_histogram", histogram, x, "edges"_a, optional("weights"));
@@ -115,17 +199,27 @@ void bind_statistics(nb::module_& m) {
 void bind_sorting(nb::module_& m) {
   const auto x = "x"_a;
   // Every sort is stable, which any `kind` allows.
-  define(m, "sort", [](const Array& a, Axis along, nb::handle, bool descending, nb::handle) { return sort(a, along, descending); },
-         x, "axis"_a.none() = -1, optional("kind"), "descending"_a = false, "stable"_a.none() = true);
-  define(m, "argsort", [](const Array& a, Axis along, nb::handle, bool descending, nb::handle) { return argsort(a, along, descending); },
-         x, "axis"_a.none() = -1, optional("kind"), "descending"_a = false, "stable"_a.none() = true);
-  define(m, "searchsorted", [](const Array& sorted, const Array& values, std::string_view side, const OptionalArray& sorter) {
-    if (side != "left" && side != "right") fail(ErrorKind::invalid_argument, "searchsorted: the side is left or right, not `{}`", side);
-    return searchsorted(sorter ? take(sorted, *sorter, 0) : sorted, values, side == "right");
-  }, "x1"_a, "x2"_a, "side"_a = "left", optional("sorter"));
+  define(
+      m, "sort",
+      [](const Array& a, Axis along, nb::handle, bool descending, nb::handle) { return sort(a, along, descending); }, x,
+      "axis"_a.none() = -1, optional("kind"), "descending"_a = false, "stable"_a.none() = true);
+  define(
+      m, "argsort",
+      [](const Array& a, Axis along, nb::handle, bool descending, nb::handle) { return argsort(a, along, descending); },
+      x, "axis"_a.none() = -1, optional("kind"), "descending"_a = false, "stable"_a.none() = true);
+  define(
+      m, "searchsorted",
+      [](const Array& sorted, const Array& values, std::string_view side, const OptionalArray& sorter) {
+        if (side != "left" && side != "right")
+          fail(ErrorKind::invalid_argument, "searchsorted: the side is left or right, not `{}`", side);
+        return searchsorted(sorter ? take(sorted, *sorter, 0) : sorted, values, side == "right");
+      },
+      "x1"_a, "x2"_a, "side"_a = "left", optional("sorter"));
   define(m, "unique_values", unique_values, x);
   define(m, "_unique_all", unique_all, x);
-  define(m, "isin", [](const Array& a, const Array& members, bool invert) { return not_equal(isin(a, members), invert); }, "x1"_a, "x2"_a, "invert"_a = false);
+  define(
+      m, "isin", [](const Array& a, const Array& members, bool invert) { return not_equal(isin(a, members), invert); },
+      "x1"_a, "x2"_a, "invert"_a = false);
 }
 
 }  // namespace

@@ -28,7 +28,9 @@ std::span<std::byte> bytes_of_host(nb::handle host) {
   return {reinterpret_cast<std::byte*>(address), nb::cast<std::size_t>(host.attr("nbytes"))};
 }
 
-bool is_plain(nb::handle host, DType dtype) { return flag(host, "c_contiguous") && host.attr("dtype").equal(from(dtype)); }
+bool is_plain(nb::handle host, DType dtype) {
+  return flag(host, "c_contiguous") && host.attr("dtype").equal(from(dtype));
+}
 
 std::map<const std::byte*, std::weak_ptr<Storage>>& pinned_storages() {
   static auto& all = *new std::map<const std::byte*, std::weak_ptr<Storage>>;
@@ -41,8 +43,11 @@ Array pinned_part(nb::handle host, const Array& like) {
   const auto after = pinned_storages().upper_bound(bytes.data());
   const auto storage = after == pinned_storages().begin() ? nullptr : std::prev(after)->second.lock();
   const Size start = storage ? bytes.data() - std::prev(after)->first : 0;
-  if (!storage || start + like.bytes() > storage->shape[0] || storage->context != &like.context() || !is_plain(host, like.dtype)) {
-    fail(ErrorKind::invalid_argument, "a copy that does not block needs a contiguous {} array from aw.pinned_empty on {}", name_of(like.dtype), like.context().info.id);
+  if (!storage || start + like.bytes() > storage->shape[0] || storage->context != &like.context() ||
+      !is_plain(host, like.dtype)) {
+    fail(ErrorKind::invalid_argument,
+         "a copy that does not block needs a contiguous {} array from aw.pinned_empty on {}", name_of(like.dtype),
+         like.context().info.id);
   }
   Array part(storage, like.shape, like.dtype);
   part.offset = start / bytes_of(like.dtype);
@@ -50,9 +55,11 @@ Array pinned_part(nb::handle host, const Array& like) {
 }
 
 /// Goes through `host` by logical index, in contiguous pieces of the type of `flat`, with the part of `flat` for each.
-void in_pieces(nb::handle host, const Array& flat, const char* access, const std::function<void(const Array&, std::span<std::byte>)>& handle) {
-  const nb::object pieces = numpy().attr("nditer")(host, nb::make_tuple("external_loop", "buffered"), nb::make_tuple(access, "contig"),
-                                                   nb::make_tuple(from(flat.dtype)), "C", "unsafe", "buffersize"_a = kPieceBytes / bytes_of(flat.dtype));
+void in_pieces(nb::handle host, const Array& flat, const char* access,
+               const std::function<void(const Array&, std::span<std::byte>)>& handle) {
+  const nb::object pieces = numpy().attr("nditer")(host, nb::make_tuple("external_loop", "buffered"),
+                                                   nb::make_tuple(access, "contig"), nb::make_tuple(from(flat.dtype)),
+                                                   "C", "unsafe", "buffersize"_a = kPieceBytes / bytes_of(flat.dtype));
   Size done = 0;
   for (const nb::handle piece : pieces) {
     const auto count = static_cast<Size>(nb::len(piece));
@@ -62,15 +69,18 @@ void in_pieces(nb::handle host, const Array& flat, const char* access, const std
 }
 
 void check_host(const char* operation, nb::handle host, const Array& x) {
-  if (!nb::isinstance(host, numpy().attr("ndarray"))) fail(ErrorKind::wrong_type, "{}: takes a NumPy array, not {}", operation, class_of(host));
+  if (!nb::isinstance(host, numpy().attr("ndarray")))
+    fail(ErrorKind::wrong_type, "{}: takes a NumPy array, not {}", operation, class_of(host));
   if (to_shape(host.attr("shape")) != x.shape) {
-    fail(ErrorKind::invalid_argument, "{}: the host's shape is {}, and the device's {}", operation, describe(to_shape(host.attr("shape"))), describe(x.shape));
+    fail(ErrorKind::invalid_argument, "{}: the host's shape is {}, and the device's {}", operation,
+         describe(to_shape(host.attr("shape"))), describe(x.shape));
   }
 }
 
 bool holds_our_arrays(nb::handle value, int depth) {
   if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return as_array(value) != nullptr;
-  if (depth > kDeepestNesting) fail(ErrorKind::invalid_argument, "asarray: lists may be nested {} deep", kDeepestNesting);
+  if (depth > kDeepestNesting)
+    fail(ErrorKind::invalid_argument, "asarray: lists may be nested {} deep", kDeepestNesting);
   for (const nb::handle part : value) {  // NOLINT(readability-use-anyofallof): no standard iterator
     if (holds_our_arrays(part, depth + 1)) return true;
   }
@@ -84,12 +94,14 @@ Array upload_anew(nb::handle value, OptionalDType dtype, Context& context) {
     return stack(parts, 0);
   }
   const bool is_array = nb::isinstance(value, numpy().attr("ndarray"));
-  if (is_array && nb::hasattr(value, "filled")) fail(ErrorKind::wrong_type, "asarray: a masked array would lose its mask; pass its .filled()");
+  if (is_array && nb::hasattr(value, "filled"))
+    fail(ErrorKind::wrong_type, "asarray: a masked array would lose its mask; pass its .filled()");
   const nb::object host = numpy().attr("asarray")(value, dtype && !is_array ? from(*dtype) : nb::none());
   const DType type = dtype.value_or(to_dtype(host.attr("dtype")));
   const Shape shape = to_shape(host.attr("shape"));
   if (shape.empty()) return full(context, shape, to_number(host.attr("astype")(from(type))[nb::tuple()]), type);
-  if (flag(host, "f_contiguous") && !flag(host, "c_contiguous")) return copy(permute_dims(upload_anew(host.attr("T"), type, context), {}));
+  if (flag(host, "f_contiguous") && !flag(host, "c_contiguous"))
+    return copy(permute_dims(upload_anew(host.attr("T"), type, context), {}));
   Array result = empty(context, shape, type);
   set_from_host(result, host, true);
   return result;
@@ -100,7 +112,9 @@ std::shared_ptr<void> keep(nb::handle object) {
 }
 
 /// The stream's number in both protocols, where 1 is the default stream.
-std::uintptr_t stream_number(Context& context) { return std::max<std::uintptr_t>(1, context.timeline().stream->handle()); }
+std::uintptr_t stream_number(Context& context) {
+  return std::max<std::uintptr_t>(1, context.timeline().stream->handle());
+}
 
 Array import_interface(nb::handle value, const nb::object& interface) {
   const auto entry = [&](const char* key) { return interface.attr("get")(key); };
@@ -111,16 +125,20 @@ Array import_interface(nb::handle value, const nb::object& interface) {
   Shape strides = entry("strides").is_none() ? contiguous_strides(shape) : to_shape(entry("strides"));
   for (Size& stride : strides) {
     if (entry("strides").is_none()) break;
-    if (stride % bytes_of(dtype) != 0) fail(ErrorKind::unsupported, "a stride of {} bytes is no whole number of elements", stride);
+    if (stride % bytes_of(dtype) != 0)
+      fail(ErrorKind::unsupported, "a stride of {} bytes is no whole number of elements", stride);
     stride /= bytes_of(dtype);
   }
   if (strides.size() != shape.size() || nb::cast<std::string>(entry("typestr")).starts_with('>')) {
-    fail(ErrorKind::invalid_argument, "__cuda_array_interface__ must have a stride for each axis, and little-endian elements");
+    fail(ErrorKind::invalid_argument,
+         "__cuda_array_interface__ must have a stride for each axis, and little-endian elements");
   }
-  Context& context = Context::of(open_device(fmt::format("cuda:{}", address == 0 ? 0 : cuda::ordinal_holding(address))));
+  Context& context =
+      Context::of(open_device(fmt::format("cuda:{}", address == 0 ? 0 : cuda::ordinal_holding(address))));
   // A producer that names no stream is taken to work on the default one.
   const std::uintptr_t producer = entry("stream").is_none() ? 1 : to_size(entry("stream"));
-  if (producer != stream_number(context)) context.timeline().stream->wait(context.device.adopt_stream(producer)->record());
+  if (producer != stream_number(context))
+    context.timeline().stream->wait(context.device.adopt_stream(producer)->record());
   Array result = borrow(context, address, shape, strides, dtype, keep(value));
   result.read_only = nb::cast<bool>(nb::bool_(entry("data")[1]));
   use(result, context.timeline(), true);
@@ -131,9 +149,11 @@ template <typename... Traits>
 nb::object describe_memory(const Array& x, std::uintptr_t address, int device_type) {
   const nb::capsule owner(new Array(x), [](void* kept) noexcept { delete static_cast<Array*>(kept); });
   const std::vector<std::size_t> shape(x.shape.begin(), x.shape.end());
-  const nb::dlpack::dtype type{kTypeCodes[static_cast<std::size_t>(kind_of(x.dtype))], static_cast<std::uint8_t>(8 * bytes_of(x.dtype)), 1};
-  return nb::ndarray<Traits...>(reinterpret_cast<void*>(address), shape.size(), shape.data(), owner, x.strides.data(), type, device_type,
-                                device_type == nb::device::cpu::value ? 0 : x.context().info.ordinal).cast(nb::rv_policy::reference);
+  const nb::dlpack::dtype type{kTypeCodes[static_cast<std::size_t>(kind_of(x.dtype))],
+                               static_cast<std::uint8_t>(8 * bytes_of(x.dtype)), 1};
+  return nb::ndarray<Traits...>(reinterpret_cast<void*>(address), shape.size(), shape.data(), owner, x.strides.data(),
+                                type, device_type, device_type == nb::device::cpu::value ? 0 : x.context().info.ordinal)
+      .cast(nb::rv_policy::reference);
 }
 
 }  // namespace
@@ -156,11 +176,15 @@ Array import_dlpack(nb::handle value) {
   }
   nb::ndarray<> writable;
   const bool can_write = nb::try_cast(capsule, writable, false);
-  const auto tensor = std::make_shared<nb::ndarray<nb::ro>>(can_write ? nb::ndarray<nb::ro>(writable) : nb::cast<nb::ndarray<nb::ro>>(capsule));
+  const auto tensor = std::make_shared<nb::ndarray<nb::ro>>(can_write ? nb::ndarray<nb::ro>(writable)
+                                                                      : nb::cast<nb::ndarray<nb::ro>>(capsule));
   const nb::dlpack::dtype type = tensor->dtype();
-  const auto dtype = find_dtype(static_cast<Kind>(std::ranges::find(kTypeCodes, type.code) - kTypeCodes.begin()), type.bits / 8);
-  if (!dtype || type.lanes != 1) throw nb::buffer_error(fmt::format("DLPack's type {} of {} bits is not supported", type.code, type.bits).c_str());
-  Array result = borrow(context, reinterpret_cast<std::uintptr_t>(tensor->data()), {tensor->shape_ptr(), tensor->shape_ptr() + tensor->ndim()},
+  const auto dtype =
+      find_dtype(static_cast<Kind>(std::ranges::find(kTypeCodes, type.code) - kTypeCodes.begin()), type.bits / 8);
+  if (!dtype || type.lanes != 1)
+    throw nb::buffer_error(fmt::format("DLPack's type {} of {} bits is not supported", type.code, type.bits).c_str());
+  Array result = borrow(context, reinterpret_cast<std::uintptr_t>(tensor->data()),
+                        {tensor->shape_ptr(), tensor->shape_ptr() + tensor->ndim()},
                         {tensor->stride_ptr(), tensor->stride_ptr() + tensor->ndim()}, *dtype, tensor);
   result.read_only = !can_write;
   use(result, context.timeline(), true);  // Other streams must come after the producer too.
@@ -169,18 +193,23 @@ Array import_dlpack(nb::handle value) {
 
 OptionalArray import_from_gpu(nb::handle value) {
   const nb::object interface = nb::getattr(value, "__cuda_array_interface__", nb::none());
-  if (nb::hasattr(value, "__dlpack_device__") && to_shape(value.attr("__dlpack_device__")()).at(0) == nb::device::cuda::value) return import_dlpack(value);
+  if (nb::hasattr(value, "__dlpack_device__") &&
+      to_shape(value.attr("__dlpack_device__")()).at(0) == nb::device::cuda::value)
+    return import_dlpack(value);
   return interface.is_none() ? OptionalArray() : import_interface(value, interface);
 }
 
 Array import_array(nb::handle value, OptionalDType dtype, Context* device, Context* near, std::optional<bool> copy) {
   OptionalArray found = as_array(value) ? *as_array(value) : import_from_gpu(value);
   Context& context = device ? *device : found ? found->context() : near ? *near : Context::current();
-  if (!found && copy == false && context.info.platform == Platform::host && nb::hasattr(value, "__dlpack__")) found = import_dlpack(value);
+  if (!found && copy == false && context.info.platform == Platform::host && nb::hasattr(value, "__dlpack__"))
+    found = import_dlpack(value);
   const bool must_copy = !found || &found->context() != &context || found->dtype != dtype.value_or(found->dtype);
-  if (must_copy && copy == false) fail(ErrorKind::invalid_argument, "asarray: this needs a copy on {}, and copy is False", context.info.id);
+  if (must_copy && copy == false)
+    fail(ErrorKind::invalid_argument, "asarray: this needs a copy on {}, and copy is False", context.info.id);
   if (!found) return upload_anew(value, dtype, context);
-  return !must_copy && copy == true ? array::copy(*found) : astype(to_device(*found, context), dtype.value_or(found->dtype));
+  return !must_copy && copy == true ? array::copy(*found)
+                                    : astype(to_device(*found, context), dtype.value_or(found->dtype));
 }
 
 void set_from_host(const Array& x, nb::handle host, bool blocking) {
@@ -191,7 +220,8 @@ void set_from_host(const Array& x, nb::handle host, bool blocking) {
     upload(x, bytes_of_host(host));
   } else {
     const Array target = x.contiguous() ? x : empty(x.context(), x.shape, x.dtype);
-    in_pieces(host, flatten(target), "readonly", [](const Array& part, std::span<std::byte> bytes) { upload(part, bytes); });
+    in_pieces(host, flatten(target), "readonly",
+              [](const Array& part, std::span<std::byte> bytes) { upload(part, bytes); });
     assign(x, target);
   }
 }
@@ -199,7 +229,8 @@ void set_from_host(const Array& x, nb::handle host, bool blocking) {
 nb::object get_to_host(const Array& x, nb::handle out, bool blocking) {
   nb::object host = out.is_none() ? numpy().attr("empty")(from(x.shape), from(x.dtype)) : nb::borrow(out);
   check_host("get", host, x);
-  if (!flag(host, "writeable") || to_dtype(host.attr("dtype")) != x.dtype) fail(ErrorKind::wrong_type, "get: out= must be a writable {} array", name_of(x.dtype));
+  if (!flag(host, "writeable") || to_dtype(host.attr("dtype")) != x.dtype)
+    fail(ErrorKind::wrong_type, "get: out= must be a writable {} array", name_of(x.dtype));
   if (!blocking) {
     assign(pinned_part(host, x), x);
   } else if (x.size() == 0 || is_plain(host, x.dtype)) {
@@ -231,30 +262,36 @@ nb::object host_view(const Array& x) {
 
 nb::tuple dlpack_device(const Array& x) {
   const DeviceInfo& device = x.context().info;
-  return nb::make_tuple(device.platform == Platform::cuda ? nb::device::cuda::value : nb::device::cpu::value, device.ordinal);
+  return nb::make_tuple(device.platform == Platform::cuda ? nb::device::cuda::value : nb::device::cpu::value,
+                        device.ordinal);
 }
 
-nb::object export_dlpack(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device, nb::handle copy) {
+nb::object export_dlpack(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,
+                         nb::handle copy) {
   if (!device.is_none() && to_shape(device) != to_shape(dlpack_device(x))) {
-    if (to_shape(device).at(0) != nb::device::cpu::value || copy.is(Py_False)) throw nb::buffer_error("the array is on another device, and can only be copied to the host");
+    if (to_shape(device).at(0) != nb::device::cpu::value || copy.is(Py_False))
+      throw nb::buffer_error("the array is on another device, and can only be copied to the host");
     return get_to_host(x, nb::none(), true).attr("__dlpack__")("max_version"_a = max_version);
   }
   const Array shared = copy.is(Py_True) ? array::copy(x) : x;
   Context& context = x.context();
   const std::uintptr_t address = lend(shared);
   const Size consumer = stream.is_none() ? 1 : to_size(stream);
-  if (context.info.platform == Platform::cuda && consumer != -1 && std::cmp_not_equal(consumer, stream_number(context))) {
+  if (context.info.platform == Platform::cuda && consumer != -1 &&
+      std::cmp_not_equal(consumer, stream_number(context))) {
     context.device.adopt_stream(consumer)->wait(context.timeline().stream->record());
   }
   const int type = nb::cast<int>(dlpack_device(x)[0]);
-  const nb::object described = shared.read_only && !max_version.is_none() ? describe_memory<nb::array_api, nb::ro>(shared, address, type)
-                                                                           : describe_memory<nb::array_api>(shared, address, type);
+  const nb::object described = shared.read_only && !max_version.is_none()
+                                   ? describe_memory<nb::array_api, nb::ro>(shared, address, type)
+                                   : describe_memory<nb::array_api>(shared, address, type);
   return described.attr("__dlpack__")("max_version"_a = max_version);
 }
 
 nb::dict cuda_array_interface(const Array& x) {
   Context& context = x.context();
-  if (context.info.platform != Platform::cuda) throw nb::attribute_error("an array on the CPU device has no __cuda_array_interface__; use DLPack");
+  if (context.info.platform != Platform::cuda)
+    throw nb::attribute_error("an array on the CPU device has no __cuda_array_interface__; use DLPack");
   Shape strides = x.strides;
   for (Size& stride : strides) stride *= bytes_of(x.dtype);
   nb::dict interface;

@@ -24,10 +24,13 @@ struct Launcher {
 };
 
 Dim3 to_dim3(nb::handle value, const char* what, const TypedKernel& kernel) {
-  if (PyFloat_Check(value.ptr())) fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", kernel.name, what, nb::cast<double>(value));
+  if (PyFloat_Check(value.ptr()))
+    fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", kernel.name, what,
+         nb::cast<double>(value));
   Shape sizes = to_shape(value);
   if (sizes.empty() || sizes.size() > 3 || std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > UINT32_MAX) {
-    fail(ErrorKind::launch_limit, "{}: the {} is {}, and must have one to three sizes from 1 to 2147483647", kernel.name, what, describe(sizes));
+    fail(ErrorKind::launch_limit, "{}: the {} is {}, and must have one to three sizes from 1 to 2147483647",
+         kernel.name, what, describe(sizes));
   }
   const auto size = [&](std::size_t axis) { return static_cast<std::uint32_t>(axis < sizes.size() ? sizes[axis] : 1); };
   return {size(0), size(1), size(2)};
@@ -36,9 +39,13 @@ Dim3 to_dim3(nb::handle value, const char* what, const TypedKernel& kernel) {
 Launcher configure(nb::pointer_and_handle<TypedKernel> self, nb::handle key) {
   const TypedKernel& kernel = *self.p;
   const std::size_t count = PyTuple_Check(key.ptr()) ? nb::len(key) : 1;
-  if (count < 2 || count > 4) fail(ErrorKind::wrong_type, "{}: a launch is written kernel[grid, block, stream, shared_bytes](...); the last two are optional", kernel.name);
+  if (count < 2 || count > 4)
+    fail(ErrorKind::wrong_type,
+         "{}: a launch is written kernel[grid, block, stream, shared_bytes](...); the last two are optional",
+         kernel.name);
   const auto parts = nb::borrow<nb::tuple>(key);
-  Launcher launcher{nb::borrow(self.h), &kernel, {to_dim3(parts[0], "grid", kernel), to_dim3(parts[1], "block", kernel)}, nullptr};
+  Launcher launcher{
+      nb::borrow(self.h), &kernel, {to_dim3(parts[0], "grid", kernel), to_dim3(parts[1], "block", kernel)}, nullptr};
   if (count > 2 && nb::isinstance<StreamRef>(parts[2])) launcher.timeline = nb::cast<StreamRef&>(parts[2]).timeline;
   if (count > 2) to_timeline(parts[2], kernel.module->context);
   if (count > 3 && to_size(parts[3]) < 0) fail(ErrorKind::launch_limit, "{}: shared_bytes is negative", kernel.name);
@@ -58,7 +65,8 @@ class Visitors {
     } else if (nb::isinstance(value, numpy().attr("ndarray"))) {
       add_host_array(value, type);
     } else if (OptionalArray shared = import_from_gpu(value); shared || nb::hasattr(value, "__dlpack__")) {
-      call_.add_array(visitors_.emplace_back(nb::object(), nb::object(), shared ? *shared : import_dlpack(value)).array);
+      call_.add_array(
+          visitors_.emplace_back(nb::object(), nb::object(), shared ? *shared : import_dlpack(value)).array);
     } else {
       call_.refuse(fmt::format("a {}; it takes an array, or None", class_of(value)));
     }
@@ -85,7 +93,8 @@ class Visitors {
       call_.add_bytes(std::as_bytes(std::span(bytes.c_str(), bytes.size())), nb::cast<std::size_t>(record[1]));
       return;
     }
-    if (!type.dtype || !(PyTuple_Check(value.ptr()) || PyList_Check(value.ptr()) || nb::hasattr(value, "flat"))) call_.refuse("a " + class_of(value));
+    if (!type.dtype || !(PyTuple_Check(value.ptr()) || PyList_Check(value.ptr()) || nb::hasattr(value, "flat")))
+      call_.refuse("a " + class_of(value));
     std::vector<Number> numbers;
     for (const nb::handle part : nb::getattr(value, "flat", value)) numbers.push_back(to_number(part));
     call_.add_numbers(numbers);
@@ -99,11 +108,16 @@ class Visitors {
     auto visitor = std::ranges::find_if(visitors_, [&](const Visitor& other) { return other.host.is(host); });
     if (visitor == visitors_.end()) {
       for (const Visitor& other : visitors_) {
-        if (other.host && (other.written || !type.is_const) && nb::cast<bool>(numpy().attr("shares_memory")(host, other.host))) {
-          call_.refuse("a NumPy array that overlaps an earlier argument, and each is copied apart; pass views of one device array", ErrorKind::invalid_argument);
+        if (other.host && (other.written || !type.is_const) &&
+            nb::cast<bool>(numpy().attr("shares_memory")(host, other.host))) {
+          call_.refuse(
+              "a NumPy array that overlaps an earlier argument, and each is copied apart; pass views of one device "
+              "array",
+              ErrorKind::invalid_argument);
         }
       }
-      const nb::object plain = of_structs ? host[nb::make_tuple(nb::ellipsis(), nb::none())].attr("view")("uint8") : nb::borrow(host);
+      const nb::object plain =
+          of_structs ? host[nb::make_tuple(nb::ellipsis(), nb::none())].attr("view")("uint8") : nb::borrow(host);
       visitor = visitors_.insert(visitors_.end(), {nb::borrow(host), plain, to_array(plain, &context_)});
     }
     visitor->written |= !type.is_const;
@@ -136,26 +150,35 @@ void launch(const Launcher& self, const nb::args& arguments) {
 }
 
 void bind_kernel(nb::module_& module) {
-  nb::class_<Launcher>(module, "Launcher", "A kernel with a grid and a block; call it to launch.").def("__call__", launch);
+  nb::class_<Launcher>(module, "Launcher", "A kernel with a grid and a block; call it to launch.")
+      .def("__call__", launch);
   nb::class_<TypedKernel>(module, "Kernel", "A __global__ function: kernel[grid, block](arguments).")
       .def("__getitem__", configure)
-      .def("__call__", [](const TypedKernel& self, const nb::args& /*arguments*/) {
-        fail(ErrorKind::wrong_type, "{0}: a launch needs a grid and a block, as in {0}[blocks, threads](...)", self.name);
-      })
+      .def("__call__",
+           [](const TypedKernel& self, const nb::args& /*arguments*/) {
+             fail(ErrorKind::wrong_type, "{0}: a launch needs a grid and a block, as in {0}[blocks, threads](...)",
+                  self.name);
+           })
       .def_ro("name", &TypedKernel::name)
-      .def_prop_ro("parameters", [](const TypedKernel& self) {
-        nb::list types;
-        for (const KernelType& type : self.signature) types.append(type.spelling);
-        return nb::tuple(types);
-      })
-      .def_prop_ro("registers", [](const TypedKernel& self) {
-        const int count = self.kernel->resources().registers;
-        return count == 0 ? nb::none() : nb::cast(count);
-      })
+      .def_prop_ro("parameters",
+                   [](const TypedKernel& self) {
+                     nb::list types;
+                     for (const KernelType& type : self.signature) types.append(type.spelling);
+                     return nb::tuple(types);
+                   })
+      .def_prop_ro("registers",
+                   [](const TypedKernel& self) {
+                     const int count = self.kernel->resources().registers;
+                     return count == 0 ? nb::none() : nb::cast(count);
+                   })
       .def_prop_ro("shared_bytes", [](const TypedKernel& self) { return self.kernel->static_shared_bytes(); })
       .def_prop_ro("local_bytes", [](const TypedKernel& self) { return self.kernel->resources().local_bytes; })
-      .def_prop_ro("max_threads_per_block", [](const TypedKernel& self) { return self.kernel->resources().max_threads_per_block; })
-      .def("__repr__", [](nb::handle self) { return nb::str("<kernel {}({})>").format(self.attr("name"), nb::str(", ").attr("join")(self.attr("parameters"))); });
+      .def_prop_ro("max_threads_per_block",
+                   [](const TypedKernel& self) { return self.kernel->resources().max_threads_per_block; })
+      .def("__repr__", [](nb::handle self) {
+        return nb::str("<kernel {}({})>")
+            .format(self.attr("name"), nb::str(", ").attr("join")(self.attr("parameters")));
+      });
 }
 
 }  // namespace
@@ -164,19 +187,28 @@ void bind_kernels(nb::module_& module) {
   using Words = std::vector<std::string>;
   bind_kernel(module);
   nb::class_<TypedModule>(module, "_Module")
-      .def_static("compile", [](std::string source, std::string file_name, Words names, const Words& flags, std::map<std::string, std::string> headers, nb::handle device) {
-        Context& context = to_context(device);
-        std::shared_ptr<TypedModule> made;
-        context.wait([&] {
-          made = std::make_shared<TypedModule>(context, std::move(source), CompileOptions{.file_name = std::move(file_name), .names = std::move(names), .headers = std::move(headers)}, flags);
-        });
-        return made;
-      }, "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none())
-      .def("kernel", [](TypedModule& self, const std::string& name) {
-        TypedKernel found;
-        self.context.wait([&] { found = self.kernel(name); });
-        return found;
-      })
+      .def_static(
+          "compile",
+          [](std::string source, std::string file_name, Words names, const Words& flags,
+             std::map<std::string, std::string> headers, nb::handle device) {
+            Context& context = to_context(device);
+            std::shared_ptr<TypedModule> made;
+            context.wait([&] {
+              made = std::make_shared<TypedModule>(
+                  context, std::move(source),
+                  CompileOptions{
+                      .file_name = std::move(file_name), .names = std::move(names), .headers = std::move(headers)},
+                  flags);
+            });
+            return made;
+          },
+          "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none())
+      .def("kernel",
+           [](TypedModule& self, const std::string& name) {
+             TypedKernel found;
+             self.context.wait([&] { found = self.kernel(name); });
+             return found;
+           })
       .def("kernel_names", &TypedModule::kernel_names)
       .def("has_variable", &TypedModule::has_variable)
       .def("variable", &TypedModule::variable)

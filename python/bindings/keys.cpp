@@ -18,7 +18,9 @@ Key::value_type to_entry(nb::handle entry, const Array& x) {
   const std::optional<Number> number = as_number(entry);
   if (number && number->kind == Kind::signed_integer) return static_cast<Size>(PyNumber_AsSsize_t(object, nullptr));
   if (number ? number->kind != Kind::boolean : !nb::hasattr(entry, "__len__") || PyUnicode_Check(object)) {
-    fail(ErrorKind::bad_index, "an index is an integer, a slice, an ellipsis, None, or an array of integers or bools, not {}", class_of(entry));
+    fail(ErrorKind::bad_index,
+         "an index is an integer, a slice, an ellipsis, None, or an array of integers or bools, not {}",
+         class_of(entry));
   }
   const Array array = to_array(entry, &x.context());
   return array.size() == 0 && !nb::hasattr(entry, "dtype") ? astype(array, DType::int64) : array;

@@ -37,7 +37,8 @@ class NumpyLibrary final : public DenseLibrary {
     Shape axes = resolve_axes(std::nullopt, std::ssize(lengths));
     for (Size& axis : axes) axis -= std::ssize(lengths);
     const nb::object function = numpy().attr("fft").attr(kNames[static_cast<std::size_t>(transform)]);
-    return to_array(quietly(function, host_view(x), from(lengths), from(axes), inverse ? "forward" : "backward"), &x.context());
+    return to_array(quietly(function, host_view(x), from(lengths), from(axes), inverse ? "forward" : "backward"),
+                    &x.context());
   }
 
  private:
@@ -75,21 +76,31 @@ void bind_linalg(nb::module_ m) {
   define(m, "pinv", pinv, x, "rtol"_a = nb::none());
   define(m, "matrix_rank", matrix_rank, x, "rtol"_a = nb::none());
   define(m, "vector_norm", vector_norm, x, "axis"_a = nb::none(), "keepdims"_a = false, "ord"_a = 2);
-  define(m, "matrix_norm", [](const Array& a, bool keepdims, nb::handle order) {
-    return PyUnicode_Check(order.ptr()) ? matrix_norm(a, keepdims, nb::cast<std::string>(order)) : matrix_norm(a, keepdims, to_number(order).value.real());
-  }, x, "keepdims"_a = false, "ord"_a = "fro");
+  define(
+      m, "matrix_norm",
+      [](const Array& a, bool keepdims, nb::handle order) {
+        return PyUnicode_Check(order.ptr()) ? matrix_norm(a, keepdims, nb::cast<std::string>(order))
+                                            : matrix_norm(a, keepdims, to_number(order).value.real());
+      },
+      x, "keepdims"_a = false, "ord"_a = "fro");
 }
 
 void bind_random(nb::module_& m) {
   nb::class_<Generator> generator(m, "_Generator");
   generator.def(nb::init<std::uint64_t>());
-  for (const auto& [name, method] : {std::pair("uniform", &Generator::uniform), {"normal", &Generator::normal}, {"exponential", &Generator::exponential}}) {
-    generator.def(name, [method](Generator& self, nb::handle shape, nb::handle dtype) { return (self.*method)(Context::current(), to_shape(shape), to_dtype(dtype)); });
+  for (const auto& [name, method] : {std::pair("uniform", &Generator::uniform),
+                                     {"normal", &Generator::normal},
+                                     {"exponential", &Generator::exponential}}) {
+    generator.def(name, [method](Generator& self, nb::handle shape, nb::handle dtype) {
+      return (self.*method)(Context::current(), to_shape(shape), to_dtype(dtype));
+    });
   }
   generator.def("integers", [](Generator& self, nb::handle shape, nb::handle least, nb::handle most, nb::handle dtype) {
     return self.integers(Context::current(), to_shape(shape), to_number(least), to_number(most), to_dtype(dtype));
   });
-  generator.def("permutation", [](Generator& self, Size count, const DeviceRef& device) { return self.permutation(*device.context, count); });
+  generator.def("permutation", [](Generator& self, Size count, const DeviceRef& device) {
+    return self.permutation(*device.context, count);
+  });
 }
 
 void bind_packing(nb::module_& m) {
@@ -99,12 +110,15 @@ void bind_packing(nb::module_& m) {
       .def_ro("rank", &Packing::rank)
       .def_ro("skew", &Packing::skew)
       .def_ro("size", &Packing::size)
-      .def("get", [](const Packing& self, const Array& values, nb::handle indices) { return self.get(values, convert<Arrays>(indices, &values.context())); })
-      .def("set", [](const Packing& self, const Array& values, nb::handle indices, nb::handle components) {
-        self.set(values, convert<Arrays>(indices, &values.context()), to_operand(components, &values.context()));
-      })
+      .def("get", [](const Packing& self, const Array& values,
+                     nb::handle indices) { return self.get(values, convert<Arrays>(indices, &values.context())); })
+      .def("set",
+           [](const Packing& self, const Array& values, nb::handle indices, nb::handle components) {
+             self.set(values, convert<Arrays>(indices, &values.context()), to_operand(components, &values.context()));
+           })
       .def("indices", [](const Packing& self, const DeviceRef& device) { return from(self.indices(*device.context)); })
-      .def("multiplicity", [](const Packing& self, const DeviceRef& device) { return self.multiplicity(*device.context); });
+      .def("multiplicity",
+           [](const Packing& self, const DeviceRef& device) { return self.multiplicity(*device.context); });
 }
 
 }  // namespace
@@ -114,9 +128,12 @@ void bind_libraries(nb::module_& module) {
   bind_linalg(module.def_submodule("_linalg"));
   bind_random(module);
   bind_packing(module);
-  define(module, "_fft", [](const Array& x, Size transform, const Axes& lengths, const Axes& axes, std::string_view norm) {
-    return fft(x, static_cast<Transform>(transform), lengths, axes, norm);
-  }, "x"_a, "transform"_a, "lengths"_a.none(), "axes"_a.none(), "norm"_a);
+  define(
+      module, "_fft",
+      [](const Array& x, Size transform, const Axes& lengths, const Axes& axes, std::string_view norm) {
+        return fft(x, static_cast<Transform>(transform), lengths, axes, norm);
+      },
+      "x"_a, "transform"_a, "lengths"_a.none(), "axes"_a.none(), "norm"_a);
   define(module, "_convolve2d", convolve2d, "in1"_a, "in2"_a, "mode"_a, "boundary"_a, "fillvalue"_a);
   define(module, "_sum_labels", sum_labels, "input"_a, "labels"_a.none(), "index"_a.none());
   define(module, "_center_of_mass", center_of_mass, "input"_a, "labels"_a.none(), "index"_a.none());

@@ -14,8 +14,10 @@ struct Ufunc {
 
 nb::object call(const Ufunc& self, const nb::args& given, nb::handle out, nb::handle dtype, nb::handle mask) {
   const auto count = static_cast<std::size_t>(info(self.op).operands);
-  if (given.size() == count + 1 && out.is_none()) out = given[count];
-  else if (given.size() != count) fail(ErrorKind::wrong_type, "{}: takes {} operands, and got {}", self.name(), count, given.size());
+  if (given.size() == count + 1 && out.is_none())
+    out = given[count];
+  else if (given.size() != count)
+    fail(ErrorKind::wrong_type, "{}: takes {} operands, and got {}", self.name(), count, given.size());
   if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = nb::borrow<nb::tuple>(out)[0];
   Context* near = device_among(std::array<nb::handle, 3>{given[0], given[count - 1], out});
   Arrays operands;
@@ -25,16 +27,19 @@ nb::object call(const Ufunc& self, const nb::args& given, nb::handle out, nb::ha
   }
   Array result = apply(self.op, std::move(operands));
   if (!mask.is(Py_True)) {
-    if (!as_array(out)) fail(ErrorKind::wrong_type, "{}: where= needs out=, for the elements that it leaves out", self.name());
+    if (!as_array(out))
+      fail(ErrorKind::wrong_type, "{}: where= needs out=, for the elements that it leaves out", self.name());
     result = where(to_array(mask, near), result, *as_array(out));
   }
   return deliver(self.name().c_str(), std::move(result), out);
 }
 
 void at(const Ufunc& self, const Array& x, nb::handle key, nb::handle value) {
-  if (self.op != Op::add && self.op != Op::subtract) fail(ErrorKind::unsupported, "{}.at is not supported; add.at and subtract.at are", self.name());
+  if (self.op != Op::add && self.op != Op::subtract)
+    fail(ErrorKind::unsupported, "{}.at is not supported; add.at and subtract.at are", self.name());
   const Array amount = to_operand(value, &x.context());
-  add_at(x, to_key(key, x), self.op == Op::add ? amount : apply(Op::negative, {astype(amount, result_type(std::array{x, amount}))}));
+  add_at(x, to_key(key, x),
+         self.op == Op::add ? amount : apply(Op::negative, {astype(amount, result_type(std::array{x, amount}))}));
 }
 
 }  // namespace

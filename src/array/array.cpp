@@ -7,7 +7,9 @@ namespace anywarp::array {
 Array::Array(std::shared_ptr<Storage> whole, Shape extents, DType type)
     : storage(std::move(whole)), shape(std::move(extents)), strides(contiguous_strides(shape)), dtype(type) {}
 
-Array::Array(const Number& number) : Array(Storage::constant(nullptr, {}, number.default_dtype(), number)) { weak = true; }
+Array::Array(const Number& number) : Array(Storage::constant(nullptr, {}, number.default_dtype(), number)) {
+  weak = true;
+}
 
 bool Array::contiguous() const {
   Size stride = 1;

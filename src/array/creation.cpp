@@ -50,14 +50,17 @@ Array arange(Context& context, const Number& start, const Number& stop, const Nu
   if (kind == Kind::complex) fail(ErrorKind::wrong_type, "arange: takes real numbers");
   const double quotient = std::ceil((stop.value - start.value).real() / step.value.real());
   if (step.value == 0.0 || !(quotient < 0x1p62)) {
-    fail(ErrorKind::invalid_argument, "arange: steps of {} do not lead from {} to {}", step.text(), start.text(), stop.text());
+    fail(ErrorKind::invalid_argument, "arange: steps of {} do not lead from {} to {}", step.text(), start.text(),
+         stop.text());
   }
   if (kind == Kind::real) {
     const Array steps = iota(context, {static_cast<Size>(std::max(quotient, 0.0))});
     // NumPy's step is the difference of the first two elements.
-    return astype((steps * (start.value + step.value - start.value).real()) + start.value.real(), dtype.value_or(DType::float64));
+    return astype((steps * (start.value + step.value - start.value).real()) + start.value.real(),
+                  dtype.value_or(DType::float64));
   }
-  const Whole count = std::max<Whole>(0, (stop.whole - start.whole + step.whole - (step.whole > 0 ? 1 : -1)) / step.whole);
+  const Whole count =
+      std::max<Whole>(0, (stop.whole - start.whole + step.whole - (step.whole > 0 ? 1 : -1)) / step.whole);
   const Array steps = iota(context, {static_cast<Size>(count)});
   if (count > 0) start.check_fits(dtype.value_or(start.default_dtype()));
   const DType type = dtype.value_or(start.default_dtype());
@@ -66,7 +69,8 @@ Array arange(Context& context, const Number& start, const Number& stop, const Nu
   return astype(astype(wrapped, start.default_dtype()), type);
 }
 
-Array linspace(Context& context, const Number& start, const Number& stop, Size count, bool endpoint, OptionalDType dtype) {
+Array linspace(Context& context, const Number& start, const Number& stop, Size count, bool endpoint,
+               OptionalDType dtype) {
   const Array steps = iota(context, {count});
   const auto line = [&](double first, double last) {
     const auto parts = static_cast<double>(std::max<Size>(1, count - (endpoint ? 1 : 0)));
@@ -74,7 +78,8 @@ Array linspace(Context& context, const Number& start, const Number& stop, Size c
     return endpoint && count > 1 ? where(equal(steps, count - 1), last, values) : values;
   };
   Array values = line(start.value.real(), stop.value.real());
-  if (std::max(start.kind, stop.kind) == Kind::complex) values = make_complex(values, line(start.value.imag(), stop.value.imag()));
+  if (std::max(start.kind, stop.kind) == Kind::complex)
+    values = make_complex(values, line(start.value.imag(), stop.value.imag()));
   const DType type = dtype.value_or(values.dtype);
   return astype(is_integer(type) ? apply(Op::floor, {values}) : values, type);
 }

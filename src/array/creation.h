@@ -15,7 +15,8 @@ Array iota_along(const Array& x, Size axis);
 Array offsets(Context& context, const Shape& shape, const Shape& strides, Size start = 0);
 
 Array arange(Context& context, const Number& start, const Number& stop, const Number& step, OptionalDType dtype);
-Array linspace(Context& context, const Number& start, const Number& stop, Size count, bool endpoint, OptionalDType dtype);
+Array linspace(Context& context, const Number& start, const Number& stop, Size count, bool endpoint,
+               OptionalDType dtype);
 Array eye(Context& context, Size rows, Size columns, Size diagonal, DType dtype);
 Array tril(const Array& x, Size diagonal);
 Array triu(const Array& x, Size diagonal);

@@ -13,7 +13,8 @@ DenseLibrary* host_library = nullptr;
 
 DenseLibrary& dense_library(Context& context) {
   if (context.info.platform == Platform::cuda) return nvidia::Library::instance();
-  if (!host_library) fail(ErrorKind::unavailable, "no BLAS, LAPACK or FFT library has been set for {}", context.info.id);
+  if (!host_library)
+    fail(ErrorKind::unavailable, "no BLAS, LAPACK or FFT library has been set for {}", context.info.id);
   return *host_library;
 }
 

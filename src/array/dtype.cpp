@@ -100,7 +100,8 @@ ValueBytes Number::bytes_as(DType dtype) const {
 std::string Number::text() const {
   if (kind == Kind::complex) return fmt::format("({}{:+}j)", value.real(), value.imag());
   if (kind == Kind::real || whole < INT64_MIN || whole > UINT64_MAX) return fmt::format("{}", value.real());
-  return whole < 0 ? std::to_string(static_cast<std::int64_t>(whole)) : std::to_string(static_cast<std::uint64_t>(whole));
+  return whole < 0 ? std::to_string(static_cast<std::int64_t>(whole))
+                   : std::to_string(static_cast<std::uint64_t>(whole));
 }
 
 Number lowest(DType dtype) {

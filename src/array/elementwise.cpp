@@ -14,8 +14,15 @@ constexpr auto kOperations = std::to_array<OpInfo>({
 #define ANYWARP_OPERATION(name, operands, domain, result) {#name, operands, Domain::domain, Result::result},
 #include "array/operations.def"
 #undef ANYWARP_OPERATION
-    {"cast", 1}, {"where", 3}, {"complex", 2}, {"multiply_high", 2}, {"random_bits", 2}, {"random_normal", 2},
-    {"random_exponential", 2}, {"gather", 2}, {"search", 4},
+    {"cast", 1},
+    {"where", 3},
+    {"complex", 2},
+    {"multiply_high", 2},
+    {"random_bits", 2},
+    {"random_normal", 2},
+    {"random_exponential", 2},
+    {"gather", 2},
+    {"search", 4},
 });
 static_assert(kOperations.size() == static_cast<std::size_t>(Op::constant));
 
@@ -100,7 +107,8 @@ Context& common_context(std::span<const Array> operands) {
   for (const Array& x : operands) {
     Context* own = x.storage->context;
     if (found && own && own != found) {
-      fail(ErrorKind::invalid_argument, "the arrays are on two devices, {} and {}; move one with to_device", found->info.id, own->info.id);
+      fail(ErrorKind::invalid_argument, "the arrays are on two devices, {} and {}; move one with to_device",
+           found->info.id, own->info.id);
     }
     found = own ? own : found;
   }
@@ -132,7 +140,9 @@ Array apply(Op op, Arrays operands) {
   const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
   for (Array& x : operands) x = astype(astype(std::move(x), dtype), wide);
   const auto result_of = [&](DType type) {
-    return operation.result == Result::boolean ? DType::boolean : operation.result == Result::real ? real_of(type) : type;
+    return operation.result == Result::boolean ? DType::boolean
+           : operation.result == Result::real  ? real_of(type)
+                                               : type;
   };
   return astype(apply_exactly(op, result_of(wide), std::move(operands)), result_of(dtype));
 }
@@ -176,7 +186,8 @@ Array make_complex(const Array& re, const Array& im) {
 void check_storable(const Array& out, const Array& value) {
   if (value.storage->context != out.storage->context) common_context(std::array{out, value});
   if (is_complex(value.dtype) && !is_complex(out.dtype) && out.dtype != DType::boolean) {
-    fail(ErrorKind::wrong_type, "{} values cannot be stored in a {} array; take their real part first", name_of(value.dtype), name_of(out.dtype));
+    fail(ErrorKind::wrong_type, "{} values cannot be stored in a {} array; take their real part first",
+         name_of(value.dtype), name_of(out.dtype));
   }
 }
 
@@ -188,7 +199,8 @@ void assign(const Array& out, Array value) {
 
 void assign_result(std::string_view operation, const Array& out, Array result) {
   if (kind_of(result.dtype) > kind_of(out.dtype)) {
-    fail(ErrorKind::wrong_type, "{}: the result is {}, which cannot be stored in a {} array", operation, name_of(result.dtype), name_of(out.dtype));
+    fail(ErrorKind::wrong_type, "{}: the result is {}, which cannot be stored in a {} array", operation,
+         name_of(result.dtype), name_of(out.dtype));
   }
   result = broadcast_to(std::move(result), out.shape);
   assign(out, std::move(result));

@@ -21,7 +21,8 @@ Array resized(const Array& x, Size axis, Size length) {
 }
 
 /// Over `axes[first]` and the `count - 1` after it.
-Array transform_axes(Array x, Transform transform, const Shape& all_lengths, const Shape& all_axes, Size first, Size count) {
+Array transform_axes(Array x, Transform transform, const Shape& all_lengths, const Shape& all_axes, Size first,
+                     Size count) {
   const Shape axes(all_axes.begin() + first, all_axes.begin() + first + count);
   const Shape lengths(all_lengths.begin() + first, all_lengths.begin() + first + count);
   Shape ends;
@@ -33,19 +34,24 @@ Array transform_axes(Array x, Transform transform, const Shape& all_lengths, con
   x = moveaxis(astype(x, transform == Transform::from_real ? real_of(complex) : complex), axes, ends);
   if (x.size() > 0) return moveaxis(dense_library(x.context()).fft(x, lengths, transform), ends, axes);
   x.shape.back() = transform == Transform::from_real ? (lengths.back() / 2) + 1 : lengths.back();
-  return moveaxis(empty(x.context(), x.shape, transform == Transform::to_real ? real_of(complex) : complex), ends, axes);
+  return moveaxis(empty(x.context(), x.shape, transform == Transform::to_real ? real_of(complex) : complex), ends,
+                  axes);
 }
 
 }  // namespace
 
 Array fft(Array x, Transform transform, const Axes& lengths, const Axes& axes, std::string_view norm) {
-  if (norm != "backward" && norm != "ortho" && norm != "forward") fail(ErrorKind::invalid_argument, "fft: the norm is backward, ortho or forward, not `{}`", norm);
-  if (transform == Transform::from_real && is_complex(x.dtype)) fail(ErrorKind::wrong_type, "rfft: takes real numbers, not {}", name_of(x.dtype));
+  if (norm != "backward" && norm != "ortho" && norm != "forward")
+    fail(ErrorKind::invalid_argument, "fft: the norm is backward, ortho or forward, not `{}`", norm);
+  if (transform == Transform::from_real && is_complex(x.dtype))
+    fail(ErrorKind::wrong_type, "rfft: takes real numbers, not {}", name_of(x.dtype));
   Shape along = resolve_axes(axes, x.rank());
-  if (lengths && !axes && lengths->size() < along.size()) along.erase(along.begin(), along.end() - std::ssize(*lengths));
+  if (lengths && !axes && lengths->size() < along.size())
+    along.erase(along.begin(), along.end() - std::ssize(*lengths));
   Shape sizes = lengths.value_or(Shape(along.size(), -1));
   const bool real = transform == Transform::from_real || transform == Transform::to_real;
-  if (sizes.size() != along.size() || (real && along.empty())) fail(ErrorKind::invalid_argument, "fft: the lengths {} do not match the axes {}", describe(sizes), describe(along));
+  if (sizes.size() != along.size() || (real && along.empty()))
+    fail(ErrorKind::invalid_argument, "fft: the lengths {} do not match the axes {}", describe(sizes), describe(along));
   for (std::size_t i = 0; i < along.size(); ++i) {
     const bool halved = transform == Transform::to_real && i + 1 == along.size() && !lengths;
     if (sizes[i] == -1) sizes[i] = halved ? 2 * (x.shape[along[i]] - 1) : x.shape[along[i]];
@@ -57,7 +63,8 @@ Array fft(Array x, Transform transform, const Axes& lengths, const Axes& axes, s
   x = astype(x, inexact_of(x.dtype));
   if (transform == Transform::from_real) x = transform_axes(x, transform, sizes, along, complex_axes, 1);
   for (Size first = 0; first < complex_axes; first += 3) {
-    x = transform_axes(x, inverse ? Transform::backward : Transform::forward, sizes, along, first, std::min<Size>(3, complex_axes - first));
+    x = transform_axes(x, inverse ? Transform::backward : Transform::forward, sizes, along, first,
+                       std::min<Size>(3, complex_axes - first));
   }
   if (transform == Transform::to_real) x = transform_axes(x, transform, sizes, along, complex_axes, 1);
   const auto count = static_cast<double>(product(sizes));

@@ -20,17 +20,21 @@ constexpr Size kRowsInThread = 8;  ///< `kRows` in correlate.cuh.
 
 Array correlate_inside(const Array& image, const Array& weights, const Shape& shape) {
   Context& context = common_context(std::array{image, weights});
-  const std::string source = fmt::format("#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\n#include <anywarp/array/correlate.cuh>\n",
-                                         info(image.dtype).in_kernels);
+  const std::string source = fmt::format(
+      "#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\n#include "
+      "<anywarp/array/correlate.cuh>\n",
+      info(image.dtype).in_kernels);
   const Kernel& kernel = context.kernel(source, "correlate", [&] { return source; });
   const Array columns = as_contiguous(matrix_transpose(weights));
   Array out = empty(context, shape, image.dtype);
   prepare(image, false);
   prepare(columns, false);
   Timeline& timeline = context.timeline();
-  std::vector<std::uint64_t> words{address_of(use(image, timeline, false)), address_of(use(columns, timeline, false)), address_of(use(out, timeline, true))};
+  std::vector<std::uint64_t> words{address_of(use(image, timeline, false)), address_of(use(columns, timeline, false)),
+                                   address_of(use(out, timeline, true))};
   for (const Size word : {shape[0], shape[1], weights.shape[0], weights.shape[1]}) words.push_back(word);
-  launch_with_words(timeline, kernel, grid_of(divide_up(shape[1], 128), divide_up(shape[0], kRowsInThread)), 128, std::move(words));
+  launch_with_words(timeline, kernel, grid_of(divide_up(shape[1], 128), divide_up(shape[0], kRowsInThread)), 128,
+                    std::move(words));
   return out;
 }
 
@@ -52,17 +56,23 @@ Shape neighbour_distances(const Shape& strides, const Shape& structure) {
 
 }  // namespace
 
-Array convolve2d(const Array& image, const Array& weights, std::string_view mode, std::string_view boundary, const Number& fill) {
+Array convolve2d(const Array& image, const Array& weights, std::string_view mode, std::string_view boundary,
+                 const Number& fill) {
   if (image.rank() != 2 || weights.rank() != 2 || image.size() == 0 || weights.size() == 0) {
-    fail(ErrorKind::invalid_argument, "convolve2d: needs two arrays of two dimensions that are not empty, and got {} and {}", describe(image.shape), describe(weights.shape));
+    fail(ErrorKind::invalid_argument,
+         "convolve2d: needs two arrays of two dimensions that are not empty, and got {} and {}", describe(image.shape),
+         describe(weights.shape));
   }
-  if (mode != "full" && mode != "same" && mode != "valid") fail(ErrorKind::invalid_argument, "convolve2d: the mode is full, same or valid, not `{}`", mode);
+  if (mode != "full" && mode != "same" && mode != "valid")
+    fail(ErrorKind::invalid_argument, "convolve2d: the mode is full, same or valid, not `{}`", mode);
   if (boundary != "fill" && boundary != "wrap" && boundary != "symm") {
     fail(ErrorKind::invalid_argument, "convolve2d: the boundary is fill, wrap or symm, not `{}`", boundary);
   }
   if (mode == "valid" && (image.shape[0] < weights.shape[0] || image.shape[1] < weights.shape[1])) {
-    if (image.shape[0] <= weights.shape[0] && image.shape[1] <= weights.shape[1]) return convolve2d(weights, image, mode, boundary, fill);
-    fail(ErrorKind::invalid_argument, "convolve2d: in the mode valid, one of {} and {} must fit in the other", describe(image.shape), describe(weights.shape));
+    if (image.shape[0] <= weights.shape[0] && image.shape[1] <= weights.shape[1])
+      return convolve2d(weights, image, mode, boundary, fill);
+    fail(ErrorKind::invalid_argument, "convolve2d: in the mode valid, one of {} and {} must fit in the other",
+         describe(image.shape), describe(weights.shape));
   }
   Shape widths;
   Shape shape;
@@ -75,7 +85,11 @@ Array convolve2d(const Array& image, const Array& weights, std::string_view mode
   }
   const DType dtype = promote(image.dtype, weights.dtype);
   const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
-  const Array padded = pad(astype(image, wide), widths, boundary == "fill" ? "constant" : boundary == "symm" ? "symmetric" : boundary, fill);
+  const Array padded = pad(astype(image, wide), widths,
+                           boundary == "fill"   ? "constant"
+                           : boundary == "symm" ? "symmetric"
+                                                : boundary,
+                           fill);
   return astype(correlate_inside(padded, astype(flip(weights, {}), wide), shape), dtype);
 }
 
@@ -94,10 +108,12 @@ std::pair<Array, Size> label(const Array& image, const Shape& structure) {
                       {address_of(use(parents, timeline, true)), address_of(use(distances, timeline, false)),
                        static_cast<std::uint64_t>(mask.size()), static_cast<std::uint64_t>(distances.size())});
   }
-  const Array numbers = cumulative(Op::add, equal(parents, own), std::nullopt, image.size() <= INT32_MAX ? DType::int32 : DType::int64);
+  const Array numbers =
+      cumulative(Op::add, equal(parents, own), std::nullopt, image.size() <= INT32_MAX ? DType::int32 : DType::int64);
   Array roots = parents;
   for (Size axis = 0; axis < image.rank(); ++axis) roots = narrow(roots, axis, 1, image.shape[axis]);
-  return {where(roots >= 0, gather(numbers, maximum(roots, 0)), 0), static_cast<Size>(item(pick(numbers, 0, numbers.size() - 1)).whole)};
+  return {where(roots >= 0, gather(numbers, maximum(roots, 0)), 0),
+          static_cast<Size>(item(pick(numbers, 0, numbers.size() - 1)).whole)};
 }
 
 Array sum_labels(const Array& values, const OptionalArray& labels, const OptionalArray& index) {
@@ -116,7 +132,8 @@ Array center_of_mass(const Array& values, const OptionalArray& labels, const Opt
   const Array weights = astype(values, DType::float64);
   const Array mass = sum_labels(weights, labels, index);
   Arrays coordinates;
-  for (Size axis = 0; axis < values.rank(); ++axis) coordinates.push_back(sum_labels(weights * iota_along(values, axis), labels, index) / mass);
+  for (Size axis = 0; axis < values.rank(); ++axis)
+    coordinates.push_back(sum_labels(weights * iota_along(values, axis), labels, index) / mass);
   return stack(coordinates, -1);
 }
 

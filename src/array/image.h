@@ -6,7 +6,8 @@
 namespace anywarp::array {
 
 /// `mode` is "full", "same" or "valid", and `boundary` "fill", "wrap" or "symm".
-Array convolve2d(const Array& image, const Array& weights, std::string_view mode, std::string_view boundary, const Number& fill);
+Array convolve2d(const Array& image, const Array& weights, std::string_view mode, std::string_view boundary,
+                 const Number& fill);
 
 /// Numbers the connected parts of what is not zero from 1, in the order of their first elements, and counts them.
 /// `structure` holds 3^rank flags in C order, which say what neighbours join; if it is empty, those that share a face.

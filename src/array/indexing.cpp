@@ -20,7 +20,8 @@ namespace {
 
 /// As int64, and counted from the start.
 Array checked_indices(const Array& indices, Size axis, Size extent) {
-  if (!is_integer(indices.dtype)) fail(ErrorKind::bad_index, "an array of indices must hold integers or bools, not {}", name_of(indices.dtype));
+  if (!is_integer(indices.dtype))
+    fail(ErrorKind::bad_index, "an array of indices must hold integers or bools, not {}", name_of(indices.dtype));
   const Array outside = (indices < -extent) | (indices >= extent);
   if (item(any(outside)).whole != 0) out_of_bounds(item(pick(compress(indices, outside), 0, 0)), axis, extent);
   const Array wide = astype(indices, DType::int64);
@@ -72,11 +73,13 @@ class Selection {
     for (const auto& entry : key) {
       const auto* array = std::get_if<Array>(&entry);
       ellipses += std::holds_alternative<Ellipsis>(entry);
-      taken += array && array->dtype == DType::boolean ? array->rank()
-                                                       : !std::holds_alternative<NewAxis>(entry) && !std::holds_alternative<Ellipsis>(entry);
+      taken += array && array->dtype == DType::boolean
+                   ? array->rank()
+                   : !std::holds_alternative<NewAxis>(entry) && !std::holds_alternative<Ellipsis>(entry);
     }
     if (ellipses > 1) fail(ErrorKind::bad_index, "an index can have only one ellipsis");
-    if (taken > x_.rank()) fail(ErrorKind::bad_index, "too many indices: {} for an array of {} dimensions", taken, x_.rank());
+    if (taken > x_.rank())
+      fail(ErrorKind::bad_index, "too many indices: {} for an array of {} dimensions", taken, x_.rank());
     return x_.rank() - taken;
   }
 
@@ -107,8 +110,11 @@ class Selection {
     Array part;
     if (array.dtype == DType::boolean) {
       const Shape shape(x_.shape.begin() + axis_, x_.shape.begin() + axis_ + array.rank());
-      if (shape != array.shape) fail(ErrorKind::bad_index, "a mask of the shape {} does not match axes of {}", describe(array.shape), describe(shape));
-      part = compress(offsets(x_.context(), shape, {x_.strides.begin() + axis_, x_.strides.begin() + axis_ + array.rank()}), array);
+      if (shape != array.shape)
+        fail(ErrorKind::bad_index, "a mask of the shape {} does not match axes of {}", describe(array.shape),
+             describe(shape));
+      part = compress(
+          offsets(x_.context(), shape, {x_.strides.begin() + axis_, x_.strides.begin() + axis_ + array.rank()}), array);
       axis_ += array.rank();
     } else {
       part = checked_indices(array, axis_, x_.shape[axis_]) * x_.strides[axis_];
@@ -146,8 +152,9 @@ Array gather(const Array& x, const Array& offsets) {
 Array get_item(const Array& x, const Key& key) {
   const Selection selection(x, key);
   if (!selection.is_view()) return gather(selection.view, selection.all_offsets());
-  const bool one_element = selection.view.rank() == 0 && std::ssize(key) == x.rank() &&
-                           std::ranges::all_of(key, [](const auto& entry) { return std::holds_alternative<Size>(entry); });
+  const bool one_element =
+      selection.view.rank() == 0 && std::ssize(key) == x.rank() &&
+      std::ranges::all_of(key, [](const auto& entry) { return std::holds_alternative<Size>(entry); });
   return one_element ? copy(selection.view) : selection.view;
 }
 
@@ -164,8 +171,10 @@ void set_item(const Array& x, const Key& key, Array value) {
 }
 
 void add_at(const Array& x, const Key& key, const Array& value) {
-  if (kind_of(result_type(std::array{x, value})) > std::max(kind_of(x.dtype), is_integer(x.dtype) ? Kind::signed_integer : Kind::boolean)) {
-    fail(ErrorKind::wrong_type, "add.at: {} values cannot be added to a {} array", name_of(value.dtype), name_of(x.dtype));
+  if (kind_of(result_type(std::array{x, value})) >
+      std::max(kind_of(x.dtype), is_integer(x.dtype) ? Kind::signed_integer : Kind::boolean)) {
+    fail(ErrorKind::wrong_type, "add.at: {} values cannot be added to a {} array", name_of(value.dtype),
+         name_of(x.dtype));
   }
   if (is_complex(x.dtype)) {
     const Array values = copy(astype(value, x.dtype));
@@ -195,7 +204,8 @@ Array gather_along(const Array& x, const Array& indices, Size axis) {
 Array take_along_axis(const Array& x, const Array& indices, std::optional<Size> axis) {
   if (!axis) return take_along_axis(flatten(x), indices, 0);
   if (indices.rank() != x.rank()) {
-    fail(ErrorKind::invalid_argument, "take_along_axis: the shapes {} and {} differ in dimensions", describe(x.shape), describe(indices.shape));
+    fail(ErrorKind::invalid_argument, "take_along_axis: the shapes {} and {} differ in dimensions", describe(x.shape),
+         describe(indices.shape));
   }
   return gather_along(x, checked_indices(indices, *axis, x.extent(*axis)), *axis);
 }
@@ -203,7 +213,8 @@ Array take_along_axis(const Array& x, const Array& indices, std::optional<Size> 
 Array compress(const Array& values, const Array& mask) {
   if (mask.size() == 0) return empty(values.context(), {0}, values.dtype);
   const Array counts = scan(Op::add, flatten(astype(mask, mask.size() <= INT32_MAX ? DType::int32 : DType::int64)), 0);
-  Array result = empty(values.context(), {static_cast<Size>(item(pick(counts, 0, mask.size() - 1)).whole)}, values.dtype);
+  Array result =
+      empty(values.context(), {static_cast<Size>(item(pick(counts, 0, mask.size() - 1)).whole)}, values.dtype);
   scatter(result, where(mask, astype(reshape(counts, mask.shape), DType::int64) - 1, kNowhere), values, false);
   return result;
 }

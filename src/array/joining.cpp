@@ -39,7 +39,8 @@ Array concat(const Arrays& arrays, std::optional<Size> axis) {
   for (const Array& x : arrays) {
     if (x.rank() == std::ssize(shape)) total += shape[along] = x.shape[along];
     if (x.shape != shape) {
-      fail(ErrorKind::invalid_argument, "concat: the shapes {} and {} differ in more than axis {}", describe(arrays[0].shape), describe(x.shape), along);
+      fail(ErrorKind::invalid_argument, "concat: the shapes {} and {} differ in more than axis {}",
+           describe(arrays[0].shape), describe(x.shape), along);
     }
   }
   shape[along] = total;
@@ -54,7 +55,9 @@ Array concat(const Arrays& arrays, std::optional<Size> axis) {
 
 Array stack(Arrays arrays, Size axis) {
   for (const Array& x : arrays) {
-    if (x.shape != arrays[0].shape) fail(ErrorKind::invalid_argument, "stack: the shapes {} and {} differ", describe(arrays[0].shape), describe(x.shape));
+    if (x.shape != arrays[0].shape)
+      fail(ErrorKind::invalid_argument, "stack: the shapes {} and {} differ", describe(arrays[0].shape),
+           describe(x.shape));
   }
   for (Array& x : arrays) x = expand_dims(x, {axis});
   return concat(arrays, axis);
@@ -78,11 +81,13 @@ Array tile(const Array& x, Shape repetitions) {
 
 Array repeat(const Array& x, const Array& repeats, std::optional<Size> axis) {
   if (!axis) return repeat(flatten(x), repeats, 0);
-  if (is_inexact(repeats.dtype)) fail(ErrorKind::wrong_type, "repeat: counts must be integers, not {}", name_of(repeats.dtype));
+  if (is_inexact(repeats.dtype))
+    fail(ErrorKind::wrong_type, "repeat: counts must be integers, not {}", name_of(repeats.dtype));
   const Size along = resolve_axis(*axis, x.rank());
   Shape shape = x.shape;
   if (repeats.size() == 1) {
-    const auto times = static_cast<Size>((repeats.storage->op == Op::constant ? repeats.storage->number : item(repeats)).whole);
+    const auto times =
+        static_cast<Size>((repeats.storage->op == Op::constant ? repeats.storage->number : item(repeats)).whole);
     shape.insert(shape.begin() + along + 1, times);
     const Array all = broadcast_to(expand_dims(x, {along + 1}), shape);
     shape = x.shape;
@@ -99,7 +104,8 @@ Array repeat(const Array& x, const Array& repeats, std::optional<Size> axis) {
 Array roll(const Array& x, const Shape& shifts, const Axes& axes) {
   if (!axes) return reshape(roll(flatten(x), shifts, Shape{0}), x.shape);
   if (shifts.size() != axes->size() && shifts.size() != 1 && axes->size() != 1) {
-    fail(ErrorKind::invalid_argument, "roll: the shifts {} do not match the axes {}", describe(shifts), describe(*axes));
+    fail(ErrorKind::invalid_argument, "roll: the shifts {} do not match the axes {}", describe(shifts),
+         describe(*axes));
   }
   OptionalArray result;
   for (std::size_t i = 0; !shifts.empty() && !axes->empty() && i < std::max(shifts.size(), axes->size()); ++i) {
@@ -114,10 +120,13 @@ Array roll(const Array& x, const Shape& shifts, const Axes& axes) {
 
 Array pad(const Array& x, const Shape& widths, std::string_view mode, const Number& fill) {
   if (std::ssize(widths) != 2 * x.rank() || std::ranges::any_of(widths, [](Size width) { return width < 0; })) {
-    fail(ErrorKind::invalid_argument, "pad: needs two widths of 0 or more for each of {} axes, and got {}", x.rank(), describe(widths));
+    fail(ErrorKind::invalid_argument, "pad: needs two widths of 0 or more for each of {} axes, and got {}", x.rank(),
+         describe(widths));
   }
-  if (std::ranges::count(std::to_array<std::string_view>({"constant", "edge", "wrap", "reflect", "symmetric"}), mode) == 0) {
-    fail(ErrorKind::unsupported, "pad: the mode `{}` is not supported; the modes are constant, edge, wrap, reflect and symmetric", mode);
+  if (std::ranges::count(std::to_array<std::string_view>({"constant", "edge", "wrap", "reflect", "symmetric"}), mode) ==
+      0) {
+    fail(ErrorKind::unsupported,
+         "pad: the mode `{}` is not supported; the modes are constant, edge, wrap, reflect and symmetric", mode);
   }
   Shape shape = x.shape;
   for (Size axis = 0; axis < x.rank(); ++axis) shape[axis] += widths[2 * axis] + widths[(2 * axis) + 1];
@@ -128,7 +137,8 @@ Array pad(const Array& x, const Shape& widths, std::string_view mode, const Numb
     assign(inside, x);
     return result;
   }
-  if (x.size() == 0 && result.size() > 0) fail(ErrorKind::invalid_argument, "pad: an empty array has nothing to extend");
+  if (x.size() == 0 && result.size() > 0)
+    fail(ErrorKind::invalid_argument, "pad: an empty array has nothing to extend");
   Array from = full(x.context(), {}, 0, DType::int64);
   for (Size axis = 0; axis < x.rank(); ++axis) {
     from = from + (fold_inside(iota_along(result, axis) - widths[2 * axis], x.shape[axis], mode) * x.strides[axis]);

@@ -21,15 +21,22 @@ Shape joined(Shape first, const Shape& second) {
   return first;
 }
 
-Array stacked_to(const Array& a, const Shape& stack) { return broadcast_to(a, joined(stack, {a.extent(-2), a.extent(-1)})); }
+Array stacked_to(const Array& a, const Shape& stack) {
+  return broadcast_to(a, joined(stack, {a.extent(-2), a.extent(-1)}));
+}
 Array adjoint(const Array& a) { return conj(matrix_transpose(a)); }
-Array nothing(const Array& a, const Shape& last, DType dtype) { return empty(a.context(), joined(stack_shape(a), last), dtype); }
-Array identity_like(const Array& a, Size size) { return copy(stacked_to(eye(a.context(), size, size, 0, a.dtype), stack_shape(a))); }
+Array nothing(const Array& a, const Shape& last, DType dtype) {
+  return empty(a.context(), joined(stack_shape(a), last), dtype);
+}
+Array identity_like(const Array& a, Size size) {
+  return copy(stacked_to(eye(a.context(), size, size, 0, a.dtype), stack_shape(a)));
+}
 
 /// `a` in a type that the libraries take.
 Array matrices(std::string_view operation, const Array& a, bool square) {
   if (a.rank() < 2 || (square && a.extent(-1) != a.extent(-2))) {
-    fail(ErrorKind::linear_algebra, "{}: needs {}matrices, and got the shape {}", operation, square ? "square " : "", describe(a.shape));
+    fail(ErrorKind::linear_algebra, "{}: needs {}matrices, and got the shape {}", operation, square ? "square " : "",
+         describe(a.shape));
   }
   return astype(a, promote(inexact_of(a.dtype), DType::float32));
 }
@@ -37,7 +44,8 @@ Array matrices(std::string_view operation, const Array& a, bool square) {
 /// Which singular values count as more than zero.
 Array significant(const Array& a, const Array& values, const OptionalArray& tolerance) {
   const double epsilon = values.dtype == DType::float32 ? 0x1p-23 : 0x1p-52;
-  const Array relative = tolerance ? expand_dims(*tolerance, {-1}) : epsilon * static_cast<double>(std::max(a.extent(-1), a.extent(-2)));
+  const Array relative =
+      tolerance ? expand_dims(*tolerance, {-1}) : epsilon * static_cast<double>(std::max(a.extent(-1), a.extent(-2)));
   return values > narrow(values, -1, 0, std::min<Size>(1, values.extent(-1))) * relative;
 }
 
@@ -50,7 +58,8 @@ Array largest(const Array& sizes, const Axes& axes, bool keepdims) {
 
 Array matmul(const Array& a, const Array& b) {
   if (a.rank() == 0 || b.rank() == 0 || a.extent(-1) != b.extent(b.rank() == 1 ? -1 : -2)) {
-    fail(ErrorKind::invalid_argument, "matmul: the shapes {} and {} do not match", describe(a.shape), describe(b.shape));
+    fail(ErrorKind::invalid_argument, "matmul: the shapes {} and {} do not match", describe(a.shape),
+         describe(b.shape));
   }
   if (a.rank() == 1 && b.rank() == 1 && a.dtype != DType::float16) return sum(a * b, {}, promote(a.dtype, b.dtype));
   if (a.rank() == 1) return pick(matmul(expand_dims(a, {0}), b), b.rank() == 1 ? -1 : -2, 0);
@@ -58,8 +67,10 @@ Array matmul(const Array& a, const Array& b) {
   const DType dtype = promote(a.dtype, b.dtype);
   const Shape stack = broadcast_shapes(stack_shape(a), stack_shape(b));
   // No vendor multiplies integers.
-  if (!is_inexact(dtype) || a.size() == 0 || b.size() == 0) return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), Shape{-2}, dtype);
-  return dense_library(common_context(std::array{a, b})).matmul(stacked_to(astype(a, dtype), stack), stacked_to(astype(b, dtype), stack));
+  if (!is_inexact(dtype) || a.size() == 0 || b.size() == 0)
+    return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), Shape{-2}, dtype);
+  return dense_library(common_context(std::array{a, b}))
+      .matmul(stacked_to(astype(a, dtype), stack), stacked_to(astype(b, dtype), stack));
 }
 
 Array tensordot(const Array& a, const Array& b, const Shape& axes_a, const Shape& axes_b) {
@@ -70,21 +81,27 @@ Array tensordot(const Array& a, const Array& b, const Shape& axes_a, const Shape
   const Array left = moveaxis(a, axes_a, ends);
   const Shape shared(left.shape.end() - count, left.shape.end());
   if (!std::equal(shared.begin(), shared.end(), right.shape.begin())) {
-    fail(ErrorKind::invalid_argument, "tensordot: axes {} of {} do not match axes {} of {}", describe(axes_a), describe(a.shape), describe(axes_b), describe(b.shape));
+    fail(ErrorKind::invalid_argument, "tensordot: axes {} of {} do not match axes {} of {}", describe(axes_a),
+         describe(a.shape), describe(axes_b), describe(b.shape));
   }
   const Shape rows(left.shape.begin(), left.shape.end() - count);
   const Shape columns(right.shape.begin() + count, right.shape.end());
-  return reshape(matmul(reshape(left, {product(rows), product(shared)}), reshape(right, {product(shared), product(columns)})), joined(rows, columns));
+  return reshape(
+      matmul(reshape(left, {product(rows), product(shared)}), reshape(right, {product(shared), product(columns)})),
+      joined(rows, columns));
 }
 
 Array vecdot(const Array& a, const Array& b, Size axis) {
-  if (a.extent(axis) != b.extent(axis)) fail(ErrorKind::invalid_argument, "vecdot: the shapes {} and {} differ along axis {}", describe(a.shape), describe(b.shape), axis);
+  if (a.extent(axis) != b.extent(axis))
+    fail(ErrorKind::invalid_argument, "vecdot: the shapes {} and {} differ along axis {}", describe(a.shape),
+         describe(b.shape), axis);
   return sum(conj(moveaxis(a, {axis}, {-1})) * moveaxis(b, {axis}, {-1}), Shape{-1}, promote(a.dtype, b.dtype));
 }
 
 Array cross(const Array& a, const Array& b, Size axis) {
   if (a.extent(axis) != 3 || b.extent(axis) != 3) {
-    fail(ErrorKind::invalid_argument, "cross: needs vectors of 3 along axis {}, and got {} and {}", axis, describe(a.shape), describe(b.shape));
+    fail(ErrorKind::invalid_argument, "cross: needs vectors of 3 along axis {}, and got {} and {}", axis,
+         describe(a.shape), describe(b.shape));
   }
   const Arrays u = unstack(a, axis);
   const Arrays v = unstack(b, axis);
@@ -153,13 +170,15 @@ Arrays svd(const Array& a, bool vectors, bool full) {
 
 Arrays eigh(const Array& a, bool vectors) {
   const Array m = matrices("eigh", a, true);
-  return a.size() > 0 ? dense_library(a.context()).eigh(m, vectors) : Arrays{nothing(a, {a.extent(-1)}, real_of(m.dtype)), copy(m)};
+  return a.size() > 0 ? dense_library(a.context()).eigh(m, vectors)
+                      : Arrays{nothing(a, {a.extent(-1)}, real_of(m.dtype)), copy(m)};
 }
 
 Arrays eig(const Array& a, bool vectors) {
   const Array given = matrices("eig", a, true);
   const Array m = astype(given, promote(given.dtype, DType::complex64));
-  return a.size() > 0 ? dense_library(a.context()).eig(m, vectors) : Arrays{nothing(a, {a.extent(-1)}, m.dtype), copy(m)};
+  return a.size() > 0 ? dense_library(a.context()).eig(m, vectors)
+                      : Arrays{nothing(a, {a.extent(-1)}, m.dtype), copy(m)};
 }
 
 Array pinv(const Array& a, const OptionalArray& tolerance) {
@@ -184,11 +203,13 @@ Array matrix_norm(const Array& a, bool keepdims, const std::variant<double, std:
   const Array m = matrices("matrix_norm", a, false);
   if (keepdims) return expand_dims(matrix_norm(a, false, order), {-2, -1});
   if (const auto* name = std::get_if<std::string>(&order)) {
-    if (*name != "fro" && *name != "nuc") fail(ErrorKind::invalid_argument, "matrix_norm: there is no norm `{}`", *name);
+    if (*name != "fro" && *name != "nuc")
+      fail(ErrorKind::invalid_argument, "matrix_norm: there is no norm `{}`", *name);
     return *name == "fro" ? vector_norm(m, Shape{-2, -1}, false, 2) : sum(svd(m, false, false)[0], Shape{-1});
   }
   const double size = std::abs(std::get<double>(order));
-  if (size != 1 && size != 2 && !std::isinf(size)) fail(ErrorKind::invalid_argument, "matrix_norm: there is no norm of order {}", std::get<double>(order));
+  if (size != 1 && size != 2 && !std::isinf(size))
+    fail(ErrorKind::invalid_argument, "matrix_norm: there is no norm of order {}", std::get<double>(order));
   const Array candidates = size == 2 ? svd(m, false, false)[0] : sum(abs(m), Shape{size == 1 ? -2 : -1});
   return std::get<double>(order) > 0 ? largest(candidates, Shape{-1}, false) : min(candidates, Shape{-1});
 }

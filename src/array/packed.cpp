@@ -20,7 +20,8 @@ Size binomial(Size n, Size k) {
   Whole ways = 1;
   for (Size i = 1; i <= k; ++i) {
     ways = ways * (n - k + i) / i;
-    if (ways > Whole{1} << 58) fail(ErrorKind::invalid_argument, "a packed tensor may have 2^58 independent components");
+    if (ways > Whole{1} << 58)
+      fail(ErrorKind::invalid_argument, "a packed tensor may have 2^58 independent components");
   }
   return static_cast<Size>(ways);
 }
@@ -29,7 +30,8 @@ Size binomial(Size n, Size k) {
 
 Packing::Packing(Size extent, Size rank, bool skew) : extent(extent), rank(rank), skew(skew) {
   if (extent < 0 || extent > INT32_MAX || rank < 1 || std::cmp_greater(rank, kMostAxes)) {
-    fail(ErrorKind::invalid_argument, "a packed tensor has 1 to {} axes of up to 2^31 - 1 elements, not {} of {}", kMostAxes, rank, extent);
+    fail(ErrorKind::invalid_argument, "a packed tensor has 1 to {} axes of up to 2^31 - 1 elements, not {} of {}",
+         kMostAxes, rank, extent);
   }
   size = binomial(skew ? extent : extent + rank - 1, rank);
 }

@@ -48,7 +48,9 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return result;
 }
 
-std::string describe(const Shape& shape) { return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : ""); }
+std::string describe(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
 
 Size resolve_axis(Size axis, Size rank) {
   if (axis < -rank || axis >= rank) {

@@ -45,8 +45,11 @@ Array sort_rows(const Array& x, bool descending, bool tracked) {
     const OptionalArray moved_indices = tracked ? OptionalArray(empty(context, x.shape, DType::int64)) : std::nullopt;
     const auto run = [&](const char* name, Size blocks, const OptionalArray& counts) {
       const Kernel& kernel = context.kernel(source, name, [&] { return source; });
-      const auto at = [&](const OptionalArray& array, bool writes) { return array ? address_of(use(*array, timeline, writes)) : 0; };
-      std::vector<std::uint64_t> words{at(keys, false), at(moved_keys, true), at(indices, false), at(moved_indices, true), at(counts, true)};
+      const auto at = [&](const OptionalArray& array, bool writes) {
+        return array ? address_of(use(*array, timeline, writes)) : 0;
+      };
+      std::vector<std::uint64_t> words{at(keys, false), at(moved_keys, true), at(indices, false),
+                                       at(moved_indices, true), at(counts, true)};
       for (const Size word : {length, parts, part_length, Size{shift}, Size{descending}}) words.push_back(word);
       launch_with_words(timeline, kernel, grid_of(blocks), 256, std::move(words));
     };
@@ -69,26 +72,33 @@ Array sort_along(const Array& x, std::optional<Size> axis, bool descending, bool
   if (x.size() == 0) return empty(x.context(), x.shape, tracked ? DType::int64 : x.dtype);
   if (!is_complex(x.dtype)) return moveaxis(sort_rows(as_contiguous(lines), descending, tracked), {-1}, {*axis});
   const Array minor = argsort(apply(Op::imag, {x}), axis, descending);
-  const Array order = gather_along(minor, argsort(apply(Op::real, {gather_along(x, minor, *axis)}), axis, descending), *axis);
+  const Array order =
+      gather_along(minor, argsort(apply(Op::real, {gather_along(x, minor, *axis)}), axis, descending), *axis);
   return tracked ? order : gather_along(x, order, *axis);
 }
 
 /// Where a run of equal values starts.
 Array run_starts(const Array& sorted) {
   const Size rest = std::max<Size>(0, sorted.size() - 1);
-  return concat({full(sorted.context(), {sorted.size() - rest}, true, DType::boolean), not_equal(narrow(sorted, 0, 1, rest), narrow(sorted, 0, 0, rest))}, 0);
+  return concat({full(sorted.context(), {sorted.size() - rest}, true, DType::boolean),
+                 not_equal(narrow(sorted, 0, 1, rest), narrow(sorted, 0, 0, rest))},
+                0);
 }
 
 }  // namespace
 
 Array sort(const Array& x, std::optional<Size> axis, bool descending) { return sort_along(x, axis, descending, false); }
-Array argsort(const Array& x, std::optional<Size> axis, bool descending) { return sort_along(x, axis, descending, true); }
+Array argsort(const Array& x, std::optional<Size> axis, bool descending) {
+  return sort_along(x, axis, descending, true);
+}
 
 Array searchsorted(const Array& sorted, const Array& values, bool right) {
-  if (sorted.rank() != 1) fail(ErrorKind::invalid_argument, "searchsorted: searches one dimension, not the shape {}", describe(sorted.shape));
+  if (sorted.rank() != 1)
+    fail(ErrorKind::invalid_argument, "searchsorted: searches one dimension, not the shape {}", describe(sorted.shape));
   const DType common = result_type(std::array{sorted, values});
   const DType dtype = common == DType::float16 ? DType::float32 : common;
-  return apply_exactly(Op::search, DType::int64, {as_contiguous(astype(sorted, dtype)), astype(values, dtype), sorted.size(), right});
+  return apply_exactly(Op::search, DType::int64,
+                       {as_contiguous(astype(sorted, dtype)), astype(values, dtype), sorted.size(), right});
 }
 
 Array unique_values(const Array& x) {

@@ -52,14 +52,20 @@ Array mean(const Array& x, const Axes& axes, OptionalDType dtype, bool keepdims)
 Array min(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::minimum, x, axes, x.dtype, keepdims); }
 Array max(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::maximum, x, axes, x.dtype, keepdims); }
 Array any(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::add, x, axes, DType::boolean, keepdims); }
-Array all(const Array& x, const Axes& axes, bool keepdims) { return fold(Op::multiply, x, axes, DType::boolean, keepdims); }
-Array count_nonzero(const Array& x, const Axes& axes, bool keepdims) { return sum(astype(x, DType::boolean), axes, {}, keepdims); }
+Array all(const Array& x, const Axes& axes, bool keepdims) {
+  return fold(Op::multiply, x, axes, DType::boolean, keepdims);
+}
+Array count_nonzero(const Array& x, const Axes& axes, bool keepdims) {
+  return sum(astype(x, DType::boolean), axes, {}, keepdims);
+}
 
 Array variance(const Array& x, const Axes& axes, double correction, bool keepdims) {
   const DType type = inexact_of(x.dtype);
   const Array deviation = x - mean(x, axes, working_type(type), true);
   const Array squares = apply(Op::real, {deviation * conj(deviation)});
-  return astype(sum(squares, axes, {}, keepdims) / std::max(0.0, static_cast<double>(count_along(x, axes)) - correction), real_of(type));
+  return astype(
+      sum(squares, axes, {}, keepdims) / std::max(0.0, static_cast<double>(count_along(x, axes)) - correction),
+      real_of(type));
 }
 
 Array median(const Array& x, const Axes& axes, bool keepdims) {
@@ -94,20 +100,23 @@ Array cumulative(Op op, const Array& x, std::optional<Size> axis, OptionalDType 
 
 Array diff(Array x, Size times, Size axis, const OptionalArray& prepend, const OptionalArray& append) {
   if (times < 0) fail(ErrorKind::invalid_argument, "diff: the order must be 0 or more, not {}", times);
-  const auto end = [&](const Array& part) { return part.rank() > 0 ? part : broadcast_to(part, narrow(x, axis, 0, 1).shape); };
+  const auto end = [&](const Array& part) {
+    return part.rank() > 0 ? part : broadcast_to(part, narrow(x, axis, 0, 1).shape);
+  };
   if (prepend && times > 0) x = concat({end(*prepend), x}, axis);
   if (append && times > 0) x = concat({x, end(*append)}, axis);
   for (; times > 0 && x.extent(axis) > 0; --times) {
     const Size count = x.extent(axis) - 1;
-    x = apply(x.dtype == DType::boolean ? Op::not_equal : Op::subtract, {narrow(x, axis, 1, count), narrow(x, axis, 0, count)});
+    x = apply(x.dtype == DType::boolean ? Op::not_equal : Op::subtract,
+              {narrow(x, axis, 1, count), narrow(x, axis, 0, count)});
   }
   return x;
 }
 
 Array tally(const Array& bins, const OptionalArray& weights, Size count) {
   if (weights && (weights->shape != bins.shape || is_complex(weights->dtype))) {
-    fail(ErrorKind::invalid_argument, "weights must be real and have the shape {}; these are {} of {}", describe(bins.shape),
-         name_of(weights->dtype), describe(weights->shape));
+    fail(ErrorKind::invalid_argument, "weights must be real and have the shape {}; these are {} of {}",
+         describe(bins.shape), name_of(weights->dtype), describe(weights->shape));
   }
   const Array values = broadcast_to(weights ? astype(*weights, DType::float64) : astype(1, DType::int64), bins.shape);
   Array result = full(common_context(std::array{bins, values}), {count}, 0, values.dtype);

@@ -20,7 +20,8 @@ Array variance(const Array& x, const Axes& axes, double correction, bool keepdim
 Array position_of(Op extreme, const Array& x, std::optional<Size> axis, bool keepdims);
 
 /// With no axis, over the flattened array.
-Array cumulative(Op op, const Array& x, std::optional<Size> axis, OptionalDType dtype = {}, bool include_initial = false);
+Array cumulative(Op op, const Array& x, std::optional<Size> axis, OptionalDType dtype = {},
+                 bool include_initial = false);
 Array diff(Array x, Size times, Size axis, const OptionalArray& prepend, const OptionalArray& append);
 
 /// How often each of `count` numbers occurs in `bins`, or the float64 sum of its `weights`. Others are left out.

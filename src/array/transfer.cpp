@@ -52,7 +52,9 @@ Array from_host(Context& context, const Shape& values) {
 }
 
 Number item(const Array& x) {
-  if (x.size() != 1) fail(ErrorKind::invalid_argument, "only an array of one element is a number, and this has the shape {}", describe(x.shape));
+  if (x.size() != 1)
+    fail(ErrorKind::invalid_argument, "only an array of one element is a number, and this has the shape {}",
+         describe(x.shape));
   switch (kind_of(x.dtype)) {
     case Kind::boolean:
       return item_as<std::uint8_t>(x, x.dtype) != 0;
@@ -85,17 +87,21 @@ Array to_device(const Array& x, Context& context) {
 
 Array allocate_shared(Context& context, const Shape& shape, DType dtype, MemoryKind kind) {
   check_shape(shape);
-  return {Storage::adopt(context, context.device.allocate(std::max<Size>(1, product(shape) * bytes_of(dtype)), kind)), shape, dtype};
+  return {Storage::adopt(context, context.device.allocate(std::max<Size>(1, product(shape) * bytes_of(dtype)), kind)),
+          shape, dtype};
 }
 
-Array borrow(Context& context, std::uintptr_t address, Shape shape, Shape strides, DType dtype, std::shared_ptr<void> owner) {
+Array borrow(Context& context, std::uintptr_t address, Shape shape, Shape strides, DType dtype,
+             std::shared_ptr<void> owner) {
   check_shape(shape);
   if (product(shape) == 0) return empty(context, shape, dtype);
   if (address == 0 || address % bytes_of(dtype) != 0) {
-    fail(ErrorKind::invalid_argument, "{} elements at {:#x} are not aligned to their size; share a copy instead", name_of(dtype), address);
+    fail(ErrorKind::invalid_argument, "{} elements at {:#x} are not aligned to their size; share a copy instead",
+         name_of(dtype), address);
   }
   const auto [first, last] = byte_range(0, shape, strides, dtype);
-  Array result(Storage::adopt(context, context.device.adopt(address + first, last - first, std::move(owner))), std::move(shape), dtype);
+  Array result(Storage::adopt(context, context.device.adopt(address + first, last - first, std::move(owner))),
+               std::move(shape), dtype);
   result.storage->block->seen_by_host = context.info.platform == Platform::host;
   result.strides = std::move(strides);
   result.offset = -first / bytes_of(dtype);

@@ -23,7 +23,8 @@ Array to_device(const Array& x, Context& context);
 Array allocate_shared(Context& context, const Shape& shape, DType dtype, MemoryKind kind);
 
 /// Another library's memory, which `owner` keeps alive. `address` is the first element's.
-Array borrow(Context& context, std::uintptr_t address, Shape shape, Shape strides, DType dtype, std::shared_ptr<void> owner);
+Array borrow(Context& context, std::uintptr_t address, Shape shape, Shape strides, DType dtype,
+             std::shared_ptr<void> owner);
 
 /// The address of the first element, for another library to read and write from now on, after the work that the
 /// current stream has so far.

@@ -45,7 +45,8 @@ Array with_axes(const Array& x, const Shape& axes) {
 
 void need_rank(std::string_view operation, const Array& x, Size rank) {
   if (x.rank() >= rank) return;
-  fail(ErrorKind::invalid_argument, "{}: needs at least {} dimensions, and got the shape {}", operation, rank, describe(x.shape));
+  fail(ErrorKind::invalid_argument, "{}: needs at least {} dimensions, and got the shape {}", operation, rank,
+       describe(x.shape));
 }
 
 Array broadcast_to(Array x, const Shape& shape) {
@@ -83,7 +84,8 @@ Array reshape(const Array& x, Shape shape, std::optional<bool> copy) {
     fail(ErrorKind::invalid_argument, "reshape: {} elements do not make the shape {}", x.size(), describe(asked));
   }
   const std::optional<Shape> strides = copy == true ? std::nullopt : strides_for(x, shape);
-  if (!strides && copy == false) fail(ErrorKind::invalid_argument, "reshape: no view has the shape {}, and copy is False", describe(shape));
+  if (!strides && copy == false)
+    fail(ErrorKind::invalid_argument, "reshape: no view has the shape {}, and copy is False", describe(shape));
   Array result = strides ? x : array::copy(x);
   result.strides = strides.value_or(contiguous_strides(shape));
   result.shape = std::move(shape);
@@ -96,7 +98,8 @@ Array permute_dims(const Array& x, const Axes& axes) {
   Shape order = resolve_axes(axes, x.rank());
   if (!axes) std::ranges::reverse(order);
   if (std::ssize(order) != x.rank()) {
-    fail(ErrorKind::invalid_argument, "the axes {} are no order of an array's {} dimensions", describe(order), x.rank());
+    fail(ErrorKind::invalid_argument, "the axes {} are no order of an array's {} dimensions", describe(order),
+         x.rank());
   }
   return with_axes(x, order);
 }
@@ -135,7 +138,8 @@ Array expand_dims(const Array& x, const Shape& axes) {
 Array squeeze(const Array& x, const Axes& axes) {
   Shape kept = resolve_axes(std::nullopt, x.rank());
   for (const Size axis : resolve_axes(axes, x.rank())) {
-    if (axes && x.shape[axis] != 1) fail(ErrorKind::invalid_argument, "squeeze: axis {} of the shape {} is not 1 long", axis, describe(x.shape));
+    if (axes && x.shape[axis] != 1)
+      fail(ErrorKind::invalid_argument, "squeeze: axis {} of the shape {} is not 1 long", axis, describe(x.shape));
     if (x.shape[axis] == 1) std::erase(kept, axis);
   }
   return with_axes(x, kept);
@@ -192,7 +196,8 @@ Array reinterpret(Array x, DType dtype) {
   }
   if (fits) prepare(x, false);
   if (!fits || address_of(x.storage->block->memory) % to != 0) {
-    fail(ErrorKind::invalid_argument, "view: {} can be seen as {} only along a last axis that is contiguous, aligned and divides evenly",
+    fail(ErrorKind::invalid_argument,
+         "view: {} can be seen as {} only along a last axis that is contiguous, aligned and divides evenly",
          name_of(x.dtype), name_of(dtype));
   }
   x.dtype = dtype;

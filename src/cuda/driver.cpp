@@ -123,7 +123,8 @@ void check(Status status, std::string_view operation) {
   static std::atomic<bool> told = false;
   const bool again = told.exchange(true);
   fail(again ? ErrorKind::device_lost : kind_of(status),
-       "{}{}. The GPU's context is lost with all that was in its memory, and CUDA lets a process have no new one. Restart "
+       "{}{}. The GPU's context is lost with all that was in its memory, and CUDA lets a process have no new one. "
+       "Restart "
        "the process to use this GPU again; the CPU device still works",
        again ? "an earlier kernel faulted; " : "a kernel faulted; ", problem);
 }
@@ -131,7 +132,8 @@ void check(Status status, std::string_view operation) {
 int ordinal_holding(Address address) {
   constexpr int device_ordinal = 9;
   int ordinal = 0;
-  check(driver().pointer_attribute(&ordinal, device_ordinal, address), fmt::format("finding the GPU of {:#x}", address));
+  check(driver().pointer_attribute(&ordinal, device_ordinal, address),
+        fmt::format("finding the GPU of {:#x}", address));
   return ordinal;
 }
 

@@ -36,7 +36,12 @@ enum class DeviceAttribute : int {  // NOLINT(performance-enum-size): the driver
 };
 
 enum class FunctionAttribute : int {  // NOLINT(performance-enum-size)
- max_threads = 0, static_shared = 1, local_bytes = 3, registers = 4, max_dynamic_shared = 8, };
+  max_threads = 0,
+  static_shared = 1,
+  local_bytes = 3,
+  registers = 4,
+  max_dynamic_shared = 8,
+};
 
 struct Driver {
   std::string path;

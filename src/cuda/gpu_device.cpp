@@ -219,11 +219,10 @@ class GpuStream final : public Stream {
     const auto [grid, block] = std::pair(shape.grid, shape.block);
     const auto shared = static_cast<unsigned>(shape.shared_bytes);
     const CurrentContext current(context_);
-    const Status status = shape.cooperative
-                              ? driver().launch_cooperative(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                                            shared, handle_, arguments)
-                              : driver().launch(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared,
-                                                handle_, arguments, nullptr);
+    const Status status = shape.cooperative ? driver().launch_cooperative(function, grid.x, grid.y, grid.z, block.x,
+                                                                          block.y, block.z, shared, handle_, arguments)
+                                            : driver().launch(function, grid.x, grid.y, grid.z, block.x, block.y,
+                                                              block.z, shared, handle_, arguments, nullptr);
     if (status != kSuccess) check(status, describe_launch(kernel.name(), shape));
   }
 

@@ -120,14 +120,16 @@ std::map<std::string, std::vector<std::size_t>> read_signatures(const std::strin
   return signatures;
 }
 
-/// Reads declarations such as `.const .align 4 .b8 name[16]`, but not the compiler's own.
+/// Reads declarations such as `.const .align 4 .b8 name[16]`, but not those of NVIDIA's compiler and headers.
 std::vector<std::string> read_variables(const std::string& ptx) {
+  static const std::regex foreign(
+      R"(^__|\$|^_ZZ?N(\d+_INTERNAL_\w+?)?(4cuda|3cub|6thrust|18cooperative_groups|6nvcuda|2nv))");
   std::vector<std::string> names;
   for (const std::string& line : split(ptx, "\n")) {
     if (!line.starts_with('.')) continue;
     const std::vector<std::string> words = split(line.substr(0, line.find_first_of("[=;")), " \t");
     if (std::ranges::count(words, ".global") + std::ranges::count(words, ".const") == 0) continue;
-    if (!words.back().starts_with("__") && words.back().find('$') == std::string::npos) names.push_back(words.back());
+    if (!std::regex_search(words.back(), foreign)) names.push_back(words.back());
   }
   return names;
 }
@@ -140,7 +142,8 @@ std::vector<std::string> flags_for(const CompileOptions& options, int architectu
          architecture / 10, architecture % 10);
   }
   std::vector<std::string> flags{fmt::format("-arch={}_{}", best == architecture ? "sm" : "compute", best),
-                                 "-std=" + options.standard, "-I" + (installation::data_folder() / "modules").string(), "--pre-include=anywarp/c_library.cuh"};
+                                 "-std=" + options.standard, "-I" + (installation::data_folder() / "modules").string(),
+                                 "--pre-include=anywarp/c_library.cuh"};
   // Without the first, a generic lambda counts as host code. NVIDIA's headers define the C library's macros again.
   flags.insert(flags.end(), {"-default-device", "-diag-suppress=47"});
   if (!options.fuse_multiply_add) flags.emplace_back("--fmad=false");
@@ -166,7 +169,8 @@ CompiledModule run_compiler(const std::string& source, const CompileOptions& opt
     header_names.push_back(name.c_str());
     headers.push_back(text.c_str());
   }
-  if (api.create(&program, source.c_str(), options.file_name.c_str(), static_cast<int>(headers.size()), headers.data(), header_names.data()) != 0) {
+  if (api.create(&program, source.c_str(), options.file_name.c_str(), static_cast<int>(headers.size()), headers.data(),
+                 header_names.data()) != 0) {
     fail(ErrorKind::system, "NVRTC could not take {}", options.file_name);
   }
   const std::unique_ptr<ProgramHandle, decltype(api.destroy)> owner(&program, api.destroy);
@@ -197,9 +201,12 @@ CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions&
   const std::string key = digest_all({compile_key(source, options), describe_nvrtc(), digest_all(flags)});
   // NVRTC does not tell which headers it read, so a result that may depend on the user's is not kept.
   static const std::regex quoted_include(R"(include[ \t]*")");
-  const auto includes = [](std::string_view text) { return std::regex_search(text.begin(), text.end(), quoted_include); };
-  const bool cacheable = options.include_folders.empty() && !includes(source) &&
-                         std::ranges::none_of(options.headers, [&](const auto& header) { return includes(header.second); });
+  const auto includes = [](std::string_view text) {
+    return std::regex_search(text.begin(), text.end(), quoted_include);
+  };
+  const bool cacheable =
+      options.include_folders.empty() && !includes(source) &&
+      std::ranges::none_of(options.headers, [&](const auto& header) { return includes(header.second); });
   CompiledModule module;
   std::string warnings;
   if (const auto entry = cacheable ? Cache::shared().find(key) : std::nullopt) {
@@ -213,7 +220,8 @@ CompiledModule compile_with_nvrtc(std::string_view source, const CompileOptions&
     log_step("compiling " + options.file_name);
     module = run_compiler(std::string(source), options, flags, warnings);
     std::string notes;
-    nlohmann::json::to_msgpack(nlohmann::json::array({module.parameter_sizes, module.instantiated, warnings, module.variables}), notes);
+    nlohmann::json::to_msgpack(
+        nlohmann::json::array({module.parameter_sizes, module.instantiated, warnings, module.variables}), notes);
     if (cacheable) Cache::shared().store(key, module.image, notes);
   }
   std::fputs(warnings.c_str(), stderr);

@@ -32,7 +32,8 @@ Call::Call(const TypedKernel& kernel, std::size_t count) : kernel_(kernel) {
   if (count != kernel.signature.size()) {
     std::vector<std::string> types;
     for (const KernelType& type : kernel.signature) types.push_back(type.spelling);
-    fail(ErrorKind::wrong_type, "{}({}): takes {} argument{}, and got {}", kernel.name, join(types, ", "), types.size(), types.size() == 1 ? "" : "s", count);
+    fail(ErrorKind::wrong_type, "{}({}): takes {} argument{}, and got {}", kernel.name, join(types, ", "), types.size(),
+         types.size() == 1 ? "" : "s", count);
   }
   words_.reserve(2 * count);
   places_.reserve(count);
@@ -59,12 +60,14 @@ void Call::add_numbers(std::span<const Number> numbers) {
     add_numbers(std::to_array<Number>({numbers[0].value.real(), numbers[0].value.imag()}));
     return;
   }
-  if (std::ssize(numbers) != product(type.extents)) refuse(fmt::format("{} numbers; it takes {}", numbers.size(), product(type.extents)));
+  if (std::ssize(numbers) != product(type.extents))
+    refuse(fmt::format("{} numbers; it takes {}", numbers.size(), product(type.extents)));
   for (const Number& number : numbers) {
     if (number.kind > std::max(kind_of(dtype), Kind::signed_integer)) {
       refuse(fmt::format("the {} {}", number.kind == Kind::real ? "float" : "complex number", number.text()));
     }
-    if (!in_range(type, dtype, number)) refuse(fmt::format("{}, which is out of its range", number.text()), ErrorKind::overflow);
+    if (!in_range(type, dtype, number))
+      refuse(fmt::format("{}, which is out of its range", number.text()), ErrorKind::overflow);
   }
   std::byte* place = reserve();
   for (const Number& number : numbers) {
@@ -75,10 +78,12 @@ void Call::add_numbers(std::span<const Number> numbers) {
 
 void Call::add_bytes(std::span<const std::byte> bytes, std::size_t alignment) {
   const KernelType& type = next();
-  if (type.is_pointer || (type.dtype && type.extents.empty())) refuse(type.is_pointer ? "a struct; it takes an array" : "a struct; it takes a number");
+  if (type.is_pointer || (type.dtype && type.extents.empty()))
+    refuse(type.is_pointer ? "a struct; it takes an array" : "a struct; it takes a number");
   if (bytes.size() != type.size || alignment > type.alignment) {
-    refuse(fmt::format("{} bytes aligned to {}; it takes {} aligned to {}. For a C struct's padding, make the dtype with align=True",
-                       bytes.size(), alignment, type.size, type.alignment));
+    refuse(fmt::format(
+        "{} bytes aligned to {}; it takes {} aligned to {}. For a C struct's padding, make the dtype with align=True",
+        bytes.size(), alignment, type.size, type.alignment));
   }
   std::memcpy(reserve(), bytes.data(), bytes.size());
 }
@@ -87,22 +92,31 @@ void Call::add_array(const Array& x, std::size_t record_bytes) {
   const KernelType& type = next();
   if (!type.is_pointer) refuse("an array; it takes a value");
   if (&x.context() != &kernel_.module->context) {
-    refuse(fmt::format("an array on {}; the module is on {}", x.context().info.id, kernel_.module->context.info.id), ErrorKind::invalid_argument);
+    refuse(fmt::format("an array on {}; the module is on {}", x.context().info.id, kernel_.module->context.info.id),
+           ErrorKind::invalid_argument);
   }
-  if (record_bytes != 0 && type.target_size != 0 && (record_bytes != type.target_size || (type.dtype && type.extents.empty()))) {
+  if (record_bytes != 0 && type.target_size != 0 &&
+      (record_bytes != type.target_size || (type.dtype && type.extents.empty()))) {
     refuse(fmt::format("an array of {}-byte structs; its elements have {} bytes", record_bytes, type.target_size));
   }
   if (record_bytes == 0 && !suits(type, x.dtype)) {
-    refuse(fmt::format("{} {} array; convert it with x.astype(aw.{})", article(x.dtype), name_of(x.dtype), name_of(type.dtype.value_or(x.dtype))));
+    refuse(fmt::format("{} {} array; convert it with x.astype(aw.{})", article(x.dtype), name_of(x.dtype),
+                       name_of(type.dtype.value_or(x.dtype))));
   }
-  if (!x.contiguous()) refuse("a transposed or strided view, which it would misread; pass aw.ascontiguousarray(x)", ErrorKind::invalid_argument);
-  if (x.read_only && !type.is_const) refuse("a read-only array; make the pointer const, or pass a copy", ErrorKind::invalid_argument);
+  if (!x.contiguous())
+    refuse("a transposed or strided view, which it would misread; pass aw.ascontiguousarray(x)",
+           ErrorKind::invalid_argument);
+  if (x.read_only && !type.is_const)
+    refuse("a read-only array; make the pointer const, or pass a copy", ErrorKind::invalid_argument);
   if (type.target_size != 0 && x.bytes() % static_cast<Size>(type.target_size) != 0) {
-    refuse(fmt::format("{} bytes, which are no whole number of its {}-byte elements", x.bytes(), type.target_size), ErrorKind::invalid_argument);
+    refuse(fmt::format("{} bytes, which are no whole number of its {}-byte elements", x.bytes(), type.target_size),
+           ErrorKind::invalid_argument);
   }
-  const std::uintptr_t start = (x.storage->pending() ? 0 : address_of(x.storage->block->memory)) + (x.offset * bytes_of(x.dtype));
+  const std::uintptr_t start =
+      (x.storage->pending() ? 0 : address_of(x.storage->block->memory)) + (x.offset * bytes_of(x.dtype));
   if (x.size() > 0 && start % type.target_alignment != 0) {
-    refuse(fmt::format("a view that is not aligned to {} bytes; pass a copy", type.target_alignment), ErrorKind::invalid_argument);
+    refuse(fmt::format("a view that is not aligned to {} bytes; pass a copy", type.target_alignment),
+           ErrorKind::invalid_argument);
   }
   pointers_.push_back({&x, words_.size(), !type.is_const});
   reserve();
@@ -116,11 +130,13 @@ void Call::add_null() {
 void Call::launch(Timeline& timeline, const LaunchShape& shape) {
   Context& context = kernel_.module->context;
   if (&timeline.context != &context) {
-    fail(ErrorKind::invalid_argument, "{}: the stream is on {}, and the module on {}", kernel_.name, timeline.context.info.id, context.info.id);
+    fail(ErrorKind::invalid_argument, "{}: the stream is on {}, and the module on {}", kernel_.name,
+         timeline.context.info.id, context.info.id);
   }
   context.settle();
   for (const Pointer& pointer : pointers_) prepare(*pointer.array, pointer.writes);
-  for (const Pointer& pointer : pointers_) words_[pointer.place] = address_of(use(*pointer.array, timeline, pointer.writes));
+  for (const Pointer& pointer : pointers_)
+    words_[pointer.place] = address_of(use(*pointer.array, timeline, pointer.writes));
   for (const auto& [name, variable] : kernel_.module->variables) use(variable, timeline, true);
   std::vector<void*> arguments(places_.size());
   for (std::size_t i = 0; i < places_.size(); ++i) arguments[i] = &words_[places_[i]];

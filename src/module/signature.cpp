@@ -35,7 +35,8 @@ void read_element(KernelType& type, const std::string& name) {
   type.any_sign = name == "char";
 }
 
-/// `text` is the arguments of an `__aw_type` in probe.cuh, as the demangler prints them: "8, 8, 4, 4, false, float const*".
+/// `text` is the arguments of an `__aw_type` in probe.cuh, as the demangler prints them: "8, 8, 4, 4, false, float
+/// const*".
 KernelType read_type(std::string text) {
   const auto next = [&] {
     std::string field = text.substr(0, text.find(','));
@@ -43,7 +44,8 @@ KernelType read_type(std::string text) {
     return field;
   };
   KernelType type;
-  for (std::size_t* number : {&type.size, &type.alignment, &type.target_size, &type.target_alignment}) *number = std::stoul(next());
+  for (std::size_t* number : {&type.size, &type.alignment, &type.target_size, &type.target_alignment})
+    *number = std::stoul(next());
   const bool is_enum = next() == "true";
   text = trim(text);
   type.spelling = text;
@@ -61,9 +63,11 @@ KernelType read_type(std::string text) {
   return type;
 }
 
-std::vector<Signature> probe(Device& device, const std::string& source, CompileOptions options, const std::vector<std::string>& descriptions) {
+std::vector<Signature> probe(Device& device, const std::string& source, CompileOptions options,
+                             const std::vector<std::string>& descriptions) {
   options.names.clear();
-  for (const std::string& description : descriptions) options.names.push_back(fmt::format("__aw_probe<{}::type>", description));
+  for (const std::string& description : descriptions)
+    options.names.push_back(fmt::format("__aw_probe<{}::type>", description));
   options.hide_warnings = true;
   const auto module = device.compile(source + "\n\n#include <anywarp/probe.cuh>\n", options);
   std::vector<Signature> signatures;
@@ -82,7 +86,8 @@ std::vector<Signature> probe(Device& device, const std::string& source, CompileO
 
 }  // namespace
 
-std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options, const std::vector<std::string>& types) {
+std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options,
+                                     const std::vector<std::string>& types) {
   std::vector<std::string> descriptions;
   descriptions.reserve(types.size());
   for (const std::string& type : types) descriptions.push_back(fmt::format("__aw_signature<{}>", type));

@@ -24,7 +24,8 @@ struct KernelType {
 using Signature = std::vector<KernelType>;
 
 /// Compiles `source` once more to learn the signatures of kernels, given as pointer types such as "decltype(&f)".
-std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options, const std::vector<std::string>& types);
+std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options,
+                                     const std::vector<std::string>& types);
 KernelType probe_variable(Device& device, const std::string& source, CompileOptions options, const std::string& name);
 
 }  // namespace anywarp::array

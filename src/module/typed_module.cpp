@@ -18,14 +18,18 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
     if (given) fail(ErrorKind::unsupported, "a module is device code alone, and its options cannot have {}", what);
   };
   refuse(!parsed.inputs.empty() || !parsed.output.empty() || parsed.compile_only, "files, -o or -c");
-  refuse(!parsed.link.libraries.empty() || !parsed.link.library_folders.empty() || !parsed.link.linker_flags.empty() || flags.relocatable, "-l, -L, -Xlinker or -rdc");
-  refuse(!flags.host_flags.empty() || !flags.pre_includes.empty() || flags.warnings_are_errors, "-Xcompiler, -include or -Werror");
+  refuse(!parsed.link.libraries.empty() || !parsed.link.library_folders.empty() || !parsed.link.linker_flags.empty() ||
+             flags.relocatable,
+         "-l, -L, -Xlinker or -rdc");
+  refuse(!flags.host_flags.empty() || !flags.pre_includes.empty() || flags.warnings_are_errors,
+         "-Xcompiler, -include or -Werror");
   for (const std::string& macro : flags.macros) {
     refuse(macro.starts_with("-U"), "-U");
     options.defines.push_back(macro.substr(2));
   }
   options.include_folders = flags.include_folders;
-  options.include_folders.insert(options.include_folders.end(), flags.system_include_folders.begin(), flags.system_include_folders.end());
+  options.include_folders.insert(options.include_folders.end(), flags.system_include_folders.begin(),
+                                 flags.system_include_folders.end());
   options.standard = std::max<std::string>(flags.standard, "c++17");
   options.fuse_multiply_add = flags.fuse_multiply_add;
   options.hide_warnings = flags.hide_warnings;
@@ -35,7 +39,8 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
 
 }  // namespace
 
-TypedModule::TypedModule(Context& context, std::string source, CompileOptions options, const std::vector<std::string>& flags)
+TypedModule::TypedModule(Context& context, std::string source, CompileOptions options,
+                         const std::vector<std::string>& flags)
     : context(context), source_(std::move(source)), options_(std::move(options)) {
   apply_flags(options_, flags);
   module_ = context.device.compile(source_, options_);
@@ -71,19 +76,37 @@ const Signature& TypedModule::signature_of(const std::string& symbol) {
   return signatures_.at(symbol);
 }
 
+bool TypedModule::has_state() const {
+  // NVRTC makes a variable of every constant too.
+  return std::ranges::any_of(module_->variable_symbols(), [&](const std::string& symbol) {
+    try {
+      const KernelType type = probe_variable(context.device, source_, options_, source_name(symbol));
+      return !type.is_const || type.is_pointer;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::compile) throw;
+      // Its name is out of reach. In device code, a class's static members are constants.
+      return !symbol.starts_with("_ZN") || symbol.find("_GLOBAL__N") != std::string::npos;
+    }
+  });
+}
+
 TypedKernel TypedModule::kernel(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = found_.find(name); known != found_.end()) return {shared_from_this(), known->second.first, name, known->second.second};
+  if (const auto known = found_.find(name); known != found_.end())
+    return {shared_from_this(), known->second.first, name, known->second.second};
   const std::vector<std::string> symbols = module_->symbols();
   const bool listed = std::ranges::count(options_.names, name) + std::ranges::count(kernel_names(), name) > 0;
   if (name.find('<') != std::string::npos && !listed) {
-    if (!module_->variable_symbols().empty()) {
-      fail(ErrorKind::invalid_argument, "`{}` would be compiled apart from the module's variables; list it when making the module: names=[\"{}\"]", name, name);
+    if (has_state()) {
+      fail(ErrorKind::invalid_argument,
+           "`{}` would be compiled apart from the module's variables; list it when making the module: names=[\"{}\"]",
+           name, name);
     }
     CompileOptions options = options_;
     options.names = {name};
     options.hide_warnings = true;
-    found_[name] = {context.device.compile(source_, options)->kernel(name), probe_kernels(context.device, source_, options, {"decltype(&" + name + ")"})[0]};
+    found_[name] = {context.device.compile(source_, options)->kernel(name),
+                    probe_kernels(context.device, source_, options, {"decltype(&" + name + ")"})[0]};
   } else {
     auto kernel = module_->kernel(name);
     const bool is_symbol = std::ranges::count(symbols, name) > 0;
@@ -92,7 +115,9 @@ TypedKernel TypedModule::kernel(const std::string& name) {
   return {shared_from_this(), found_[name].first, name, found_[name].second};
 }
 
-bool TypedModule::has_variable(const std::string& name) const { return std::ranges::count(module_->variable_symbols(), name, source_name) > 0; }
+bool TypedModule::has_variable(const std::string& name) const {
+  return std::ranges::count(module_->variable_symbols(), name, source_name) > 0;
+}
 
 Array TypedModule::variable(const std::string& name) {
   if (const auto known = variables.find(name); known != variables.end()) return known->second;
@@ -102,7 +127,8 @@ Array TypedModule::variable(const std::string& name) {
   const KernelType type = probe_variable(context.device, source_, options_, name);
   Shape shape = type.is_pointer ? Shape() : type.extents;
   if (!type.is_pointer && !type.dtype) shape.push_back(static_cast<Size>(type.size) / product(shape));
-  Array array(Storage::adopt(context, memory), shape, type.is_pointer ? DType::uint64 : type.dtype.value_or(DType::uint8));
+  Array array(Storage::adopt(context, memory), shape,
+              type.is_pointer ? DType::uint64 : type.dtype.value_or(DType::uint8));
   array.read_only = type.is_const && !type.is_pointer;
   return variables[name] = array;
 }

@@ -36,6 +36,7 @@ class TypedModule : public std::enable_shared_from_this<TypedModule> {
 
  private:
   [[nodiscard]] std::string pointer_type(const std::string& symbol) const;
+  [[nodiscard]] bool has_state() const;
   const Signature& signature_of(const std::string& symbol);
 
   std::string source_;

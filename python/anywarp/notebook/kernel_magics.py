@@ -22,7 +22,9 @@ class KernelMagics(Magics):
     def cuda_module(self, line: str, cell: str) -> None:
         """Compile this cell, and make each of its kernels a variable. ``%%cuda_module --help`` lists the options."""
         parser = Parser("%%cuda_module", "Compiles the cell, and makes each kernel a Python variable.")
-        parser.add_argument("module", nargs="?", help="a variable for the module itself, with its templates and variables")
+        parser.add_argument(
+            "module", nargs="?", help="a variable for the module itself, with its templates and variables"
+        )
         parser.add_argument("-n", "--name", action="append", default=[], help="a template to instantiate")
         parser.add_value("-c", "--compiler-args", help="flags, as for nvcc")
         parser.add_value("--device", help="auto, cpu, cuda or cuda:N")
@@ -33,7 +35,9 @@ class KernelMagics(Magics):
             try:
                 flags = split_compiler_flags(options.compiler_args or "")
                 # The empty line stands for the magic's own, so that messages have the cell's line numbers.
-                module = anywarp.Module("\n" + cell, names=options.name, options=flags, device=options.device, file_name="cell.cu")
+                module = anywarp.Module(
+                    "\n" + cell, names=options.name, options=flags, device=options.device, file_name="cell.cu"
+                )
                 names = module.kernel_names
                 found = {name: module[name] for name in names if name.isidentifier() and names.count(name) == 1}
             except anywarp.CompileError as error:
@@ -42,7 +46,11 @@ class KernelMagics(Magics):
             except (ValueError, RuntimeError) as error:
                 raise CellError(str(error)) from None
             if not options.module and (len(found) < len(names) or not names):
-                print("anywarp: for templates, overloads and kernels in namespaces, name the module: `%%cuda_module m`, and then m['name']", file=sys.stderr)
+                print(
+                    "anywarp: for templates, overloads and kernels in namespaces, name the module: "
+                    "`%%cuda_module m`, and then m['name']",
+                    file=sys.stderr,
+                )
             self.shell.user_ns.update({**found, options.module: module} if options.module else found)
 
     @no_var_expand

@@ -17,11 +17,13 @@ std::vector<Context*>& contexts() {
   return all;
 }
 
-
 }  // namespace
 
 Context::Context(Device& device)
-    : device(device), info(device.info()), default_timeline(std::make_shared<Timeline>(*this, device.adopt_stream(0))), pool(device) {}
+    : device(device),
+      info(device.info()),
+      default_timeline(std::make_shared<Timeline>(*this, device.adopt_stream(0))),
+      pool(device) {}
 
 Context& Context::of(Device& device) {
   for (Context* context : contexts()) {
@@ -58,7 +60,8 @@ void Context::wait(const std::function<void()>& call) {
   try {
     installed_waiter(call);
   } catch (const Error& error) {
-    lost |= info.platform == Platform::cuda && error.kind() >= ErrorKind::illegal_address && error.kind() <= ErrorKind::device_lost;
+    lost |= info.platform == Platform::cuda && error.kind() >= ErrorKind::illegal_address &&
+            error.kind() <= ErrorKind::device_lost;
     throw;
   }
   std::fflush(stdout);  // A GPU's driver leaves what kernels have printed in the C library's buffer.
@@ -83,11 +86,11 @@ const Kernel& Context::kernel(const std::string& key, const char* name, const st
   std::shared_ptr<Kernel>& found = kernels_[key + name];
   if (found) return *found;
   std::shared_ptr<Module>& module = modules_[key];
-  if (!module) module = device.compile(source(), {.file_name = "array kernel", .fuse_multiply_add = false, .hide_warnings = true});
+  if (!module)
+    module = device.compile(source(), {.file_name = "array kernel", .fuse_multiply_add = false, .hide_warnings = true});
   found = module->kernel(name);
   ++counters.kernels;
   return *found;
 }
-
 
 }  // namespace anywarp::array

@@ -13,7 +13,10 @@ constexpr Size kWarp = 32;
 constexpr Size kChunkAlong = 2048, kChunkAcross = 64;
 
 Number identity_of(Op op, DType dtype) {
-  return op == Op::add ? Number(0) : op == Op::multiply ? Number(1) : op == Op::maximum ? lowest(dtype) : highest(dtype);
+  return op == Op::add        ? Number(0)
+         : op == Op::multiply ? Number(1)
+         : op == Op::maximum  ? lowest(dtype)
+                              : highest(dtype);
 }
 
 Shape axes_but(Size rank, const Shape& left_out) {
@@ -25,7 +28,8 @@ Shape axes_but(Size rank, const Shape& left_out) {
 /// Whether neighbouring reads are along `axis`, rather than along one of `others`.
 bool lies_along(const Program& program, Size axis, const Shape& others) {
   return std::ranges::none_of(others, [&](Size other) {
-    return program.extents[other] >= kWarp / 4 && program.distance(other) > 0 && program.distance(other) < program.distance(axis);
+    return program.extents[other] >= kWarp / 4 && program.distance(other) > 0 &&
+           program.distance(other) < program.distance(axis);
   });
 }
 
@@ -55,7 +59,8 @@ Array reduce(Op op, const Array& x, const Shape& axes) {
   Shape shape = x.shape;
   for (const Size axis : axes) {
     if (shape[axis] == 0 && (op == Op::maximum || op == Op::minimum)) {
-      fail(ErrorKind::invalid_argument, "there is no {} of no elements: axis {} of the shape {} is empty", info(op).name, axis, describe(x.shape));
+      fail(ErrorKind::invalid_argument, "there is no {} of no elements: axis {} of the shape {} is empty",
+           info(op).name, axis, describe(x.shape));
     }
     shape[axis] = 1;
   }
@@ -71,7 +76,8 @@ Array reduce(Op op, const Array& x, const Shape& axes) {
   // One axis is reduced first, and the others with its partial results.
   Shape others = groups[1];
   Size axis = others.back();
-  if (program.extents[axis] < kWarp) axis = std::ranges::max(others, {}, [&](Size other) { return program.extents[other]; });
+  if (program.extents[axis] < kWarp)
+    axis = std::ranges::max(others, {}, [&](Size other) { return program.extents[other]; });
   std::erase(others, axis);
   Size length = program.extents[axis];
   const bool along = outputs < kWarp || (length >= kWarp && lies_along(program, axis, groups[0]));
@@ -109,7 +115,8 @@ Array scan(Op op, const Array& x, Size axis) {
   arrange_lines(program, axis, others, {}, along);
 
   // Negative zero leaves both zeros as they are.
-  Walk walk{.combine = op, .identity = op == Op::add && kind_of(x.dtype) == Kind::real ? Number(-0.0) : identity_of(op, x.dtype)};
+  Walk walk{.combine = op,
+            .identity = op == Op::add && kind_of(x.dtype) == Kind::real ? Number(-0.0) : identity_of(op, x.dtype)};
   Array states;
   if (along) {
     walk.file = "scan_along";

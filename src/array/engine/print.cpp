@@ -11,10 +11,12 @@ namespace {
 std::string print_includes(const Program& program) {
   const auto has = [&](auto test) { return std::ranges::any_of(program.steps, test); };
   std::string text;
-  if (has([](const Step& step) { return step.dtype == DType::float16; })) text += "#include <cuda_fp16.h>\n#define AW_HALF\n";
+  if (has([](const Step& step) { return step.dtype == DType::float16; }))
+    text += "#include <cuda_fp16.h>\n#define AW_HALF\n";
   std::vector<std::string_view> files{"space", "operations"};
   if (has([](const Step& step) { return is_complex(step.dtype); })) files.emplace_back("complex");
-  if (has([](const Step& step) { return step.op >= Op::random_bits && step.op <= Op::random_exponential; })) files.emplace_back("random");
+  if (has([](const Step& step) { return step.op >= Op::random_bits && step.op <= Op::random_exponential; }))
+    files.emplace_back("random");
   if (has([](const Step& step) { return step.op == Op::search; })) files.emplace_back("search");
   for (const std::string_view file : files) text += fmt::format("#include <anywarp/array/{}.cuh>\n", file);
   return text;
@@ -23,7 +25,8 @@ std::string print_includes(const Program& program) {
 std::string print_parameters(const Program& program) {
   std::string text = "struct Parameters {\n  alignas(16) Value identity;\n";
   for (const Step& step : program.steps) {
-    if (step.op == Op::constant) text += fmt::format("  alignas(16) {} constant{};\n", info(step.dtype).in_kernels, step.operands[0]);
+    if (step.op == Op::constant)
+      text += fmt::format("  alignas(16) {} constant{};\n", info(step.dtype).in_kernels, step.operands[0]);
   }
   text += "  alignas(16) Value* out;\n  void* scratch;\n  Setting setting[4];\n  Axis axes[kDims];\n";
   for (std::size_t i = 0; i < program.leaves.size(); ++i) {
@@ -40,7 +43,8 @@ std::string print_offset(const Program& program, std::size_t leaf) {
   std::vector<std::string> terms;
   for (std::size_t axis = 0; axis < program.extents.size(); ++axis) {
     const Size stride = program.leaves[leaf].access.strides[axis];
-    if (stride != 0) terms.push_back(fmt::format("at[{}]", axis) + (stride == 1 ? "" : fmt::format(" * p.stride{}_{}", leaf, axis)));
+    if (stride != 0)
+      terms.push_back(fmt::format("at[{}]", axis) + (stride == 1 ? "" : fmt::format(" * p.stride{}_{}", leaf, axis)));
   }
   return terms.empty() ? "0" : join(terms, " + ");
 }
@@ -65,7 +69,8 @@ std::string print_function(const Program& program, std::string_view name, int re
   }
   for (int i = 0; i <= result; ++i) {
     const Step& step = program.steps[i];
-    text += fmt::format("  const {}{} v{} = {};\n", info(step.dtype).in_kernels, step.op == Op::source ? "*" : "", i, print_step(program, step));
+    text += fmt::format("  const {}{} v{} = {};\n", info(step.dtype).in_kernels, step.op == Op::source ? "*" : "", i,
+                        print_step(program, step));
   }
   return text + fmt::format("  return v{};\n}}\n", result);
 }
@@ -73,13 +78,16 @@ std::string print_function(const Program& program, std::string_view name, int re
 }  // namespace
 
 std::string print(const Program& program, const Walk& walk) {
-  std::string text = fmt::format("using Index = {};\nconstexpr int kDims = {}, kItems = {};\n#define AW_VARIANT {}\n",
-                                 is_wide(program) ? "int64_t" : "int", program.extents.size(), walk.items, walk.variant);
+  std::string text =
+      fmt::format("using Index = {};\nconstexpr int kDims = {}, kItems = {};\n#define AW_VARIANT {}\n",
+                  is_wide(program) ? "int64_t" : "int", program.extents.size(), walk.items, walk.variant);
   text += print_includes(program);
-  text += fmt::format("using namespace aw;\nusing Value = {};\n", info(program.steps[program.results[0]].dtype).in_kernels);
+  text +=
+      fmt::format("using namespace aw;\nusing Value = {};\n", info(program.steps[program.results[0]].dtype).in_kernels);
   text += print_parameters(program) + print_function(program, "value", program.results[0]);
   if (program.results.size() > 1) text += print_function(program, "place", program.results[1]);
-  text += fmt::format("template <typename T>\nAW_INLINE T combine(T a, T b) {{ return op_{}(a, b); }}\n", info(walk.combine).name);
+  text += fmt::format("template <typename T>\nAW_INLINE T combine(T a, T b) {{ return op_{}(a, b); }}\n",
+                      info(walk.combine).name);
   return text + fmt::format("#include <anywarp/array/{}.cuh>\n", walk.file);
 }
 

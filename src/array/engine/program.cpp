@@ -47,7 +47,8 @@ std::optional<Access> follow(const Access& access, const Shape& extents, const A
 
 class Fuser {
  public:
-  Fuser(Timeline& timeline, const Shape& extents, const Storage* being_stored) : timeline_(timeline), being_stored_(being_stored) {
+  Fuser(Timeline& timeline, const Shape& extents, const Storage* being_stored)
+      : timeline_(timeline), being_stored_(being_stored) {
     program.extents = extents;
     program.steps.reserve(16);
     program.leaves.reserve(8);
@@ -66,7 +67,8 @@ class Fuser {
       shifted = true;
     }
     const bool is_leaf = storage.op == Op::load || storage.op == Op::index;
-    const int step = is_leaf ? add_leaf({storage.op, dtype, &storage, access}) : add_operation(storage, access, shifted);
+    const int step =
+        is_leaf ? add_leaf({storage.op, dtype, &storage, access}) : add_operation(storage, access, shifted);
     seen_.push_back({&storage, std::move(access), step});
     return step;
   }
@@ -115,9 +117,11 @@ class Fuser {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Array& input = node.inputs[i];
       if (node.reads_source(i)) {
-        step.operands[i] = input.storage->pending()
-                               ? want(*input.storage)
-                               : add_leaf({Op::source, input.dtype, input.storage.get(), {input.offset, Shape(access.strides.size())}});
+        step.operands[i] =
+            input.storage->pending()
+                ? want(*input.storage)
+                : add_leaf(
+                      {Op::source, input.dtype, input.storage.get(), {input.offset, Shape(access.strides.size())}});
       } else if (auto further = follow(access, program.extents, input)) {
         step.operands[i] = visit(*input.storage, input.dtype, std::move(*further));
       } else {
@@ -138,7 +142,8 @@ Program fuse(Timeline& timeline, std::initializer_list<const Array*> roots, bool
   const Array& first = **roots.begin();
   for (;;) {
     Fuser fuser(timeline, first.shape, being_stored ? first.storage.get() : nullptr);
-    for (const Array* root : roots) fuser.program.results.push_back(fuser.visit(*root->storage, root->dtype, access_of(*root)));
+    for (const Array* root : roots)
+      fuser.program.results.push_back(fuser.visit(*root->storage, root->dtype, access_of(*root)));
     if (fuser.wanted.empty()) {
       fuser.mark_fused();
       return std::move(fuser.program);

@@ -22,7 +22,8 @@ void find_kept(const Storage& node, std::set<const Storage*>& kept) {
 
 }  // namespace
 
-Storage::Storage(Context* context, Op op, Shape shape, DType dtype) : context(context), op(op), dtype(dtype), shape(std::move(shape)) {
+Storage::Storage(Context* context, Op op, Shape shape, DType dtype)
+    : context(context), op(op), dtype(dtype), shape(std::move(shape)) {
   check_shape(this->shape);
 }
 
@@ -41,7 +42,8 @@ Array Storage::allocate(Context& context, Shape shape, DType dtype) {
 
 std::shared_ptr<Storage> Storage::adopt(Context& context, Memory memory) {
   context.pool.release_retired();
-  auto storage = std::make_shared<Storage>(&context, Op::load, Shape{static_cast<Size>(memory.buffer->size())}, DType::uint8);
+  auto storage =
+      std::make_shared<Storage>(&context, Op::load, Shape{static_cast<Size>(memory.buffer->size())}, DType::uint8);
   storage->block = std::make_unique<Block>(std::move(memory));
   storage->exposed_ = true;
   storage->pooled_ = false;

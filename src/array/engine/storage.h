@@ -29,7 +29,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   ~Storage();
 
   [[nodiscard]] bool pending() const { return !block; }
-  [[nodiscard]] bool reads_source(std::size_t input) const { return input == 0 && (op == Op::gather || op == Op::search); }
+  [[nodiscard]] bool reads_source(std::size_t input) const {
+    return input == 0 && (op == Op::gather || op == Op::search);
+  }
   /// How many owners it has besides pending readers.
   [[nodiscard]] long holders() const { return weak_from_this().use_count() - std::ssize(readers_); }
 

@@ -14,7 +14,8 @@ constexpr Size kShortestRow = 16;
 std::optional<Size> turned_axis(const Program& program) {
   const Size last = std::ssize(program.extents) - 1;
   const auto reads_along = [&](Size axis) {
-    return std::ranges::count_if(program.leaves, [&](const Leaf& leaf) { return leaf.op == Op::load && leaf.access.strides[axis] == 1; });
+    return std::ranges::count_if(
+        program.leaves, [&](const Leaf& leaf) { return leaf.op == Op::load && leaf.access.strides[axis] == 1; });
   };
   for (Size axis = 0; axis < last && program.extents[last] >= kShortestRow && program.distance(last) > 1; ++axis) {
     if (program.extents[axis] >= kShortestRow && reads_along(axis) > reads_along(last)) return axis;
@@ -34,7 +35,12 @@ void launch_turned(Timeline& timeline, Program& program, Size turned, const Arra
   const Size height = program.extents.end()[-2];
   const Size width = program.extents.back();
   const Size rows = product(program.extents) / height / width * divide_up(height, side);
-  launch(timeline, program, {.file = "transpose", .items = items, .grid = grid_of(divide_up(width, side), rows), .settings = {divide_up(height, side), rows}}, out);
+  launch(timeline, program,
+         {.file = "transpose",
+          .items = items,
+          .grid = grid_of(divide_up(width, side), rows),
+          .settings = {divide_up(height, side), rows}},
+         out);
 }
 
 void launch_map(Timeline& timeline, Program& program, const Array& out) {
@@ -91,11 +97,14 @@ bool collides(const Program& program, const Array& out, bool same_place_is_safe)
     if (leaf.op == Op::index) return false;
     const Memory& memory = leaf.storage->block->memory;
     const auto own = static_cast<Size>(address_of(memory));
-    const auto [first, last] = leaf.op == Op::source ? std::pair<Size, Size>(0, memory.buffer->size())
-                                                     : byte_range(leaf.access.offset, program.extents, leaf.access.strides, leaf.dtype);
+    const auto [first, last] = leaf.op == Op::source
+                                   ? std::pair<Size, Size>(0, memory.buffer->size())
+                                   : byte_range(leaf.access.offset, program.extents, leaf.access.strides, leaf.dtype);
     if (own + first >= end || begin >= own + last) return false;
-    bool same = same_place_is_safe && !gathers && own == base && leaf.dtype == out.dtype && leaf.access.offset == out.offset;
-    for (Size axis = 0; same && axis < out.rank(); ++axis) same = out.shape[axis] == 1 || leaf.access.strides[axis] == out.strides[axis];
+    bool same =
+        same_place_is_safe && !gathers && own == base && leaf.dtype == out.dtype && leaf.access.offset == out.offset;
+    for (Size axis = 0; same && axis < out.rank(); ++axis)
+      same = out.shape[axis] == 1 || leaf.access.strides[axis] == out.strides[axis];
     return !same;
   });
 }
@@ -149,8 +158,11 @@ void scatter(const Array& out, const Array& offsets, const Array& values, bool a
   const Size bins = adds && out.contiguous() && out.size() <= kMostBins && count > 4 * out.size() ? out.size() : 0;
   const Size run = bins > 0 ? 32768 : 1024;
   launch(timeline, program,
-         {.file = "scatter", .variant = adds, .grid = grid_of(divide_up(count, run)),
-          .shared_bytes = static_cast<std::size_t>(bins * bytes_of(out.dtype)), .settings = {count, run, bins}},
+         {.file = "scatter",
+          .variant = adds,
+          .grid = grid_of(divide_up(count, run)),
+          .shared_bytes = static_cast<std::size_t>(bins * bytes_of(out.dtype)),
+          .settings = {count, run, bins}},
          out);
 }
 

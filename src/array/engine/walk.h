@@ -29,7 +29,8 @@ void launch(Timeline& timeline, const Program& program, const Walk& walk, const 
 Dim3 grid_of(Size across, Size rows = 1);
 
 /// Launches a library kernel whose one parameter is a struct of 64-bit words.
-void launch_with_words(Timeline& timeline, const Kernel& kernel, Dim3 grid, std::uint32_t threads, std::vector<std::uint64_t> words);
+void launch_with_words(Timeline& timeline, const Kernel& kernel, Dim3 grid, std::uint32_t threads,
+                       std::vector<std::uint64_t> words);
 
 /// Whether offsets need 64 bits.
 bool is_wide(const Program& program);

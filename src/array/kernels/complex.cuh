@@ -26,7 +26,8 @@ AW_COMPLEX2(divide) {
   const bool flat = fabs(b.re) >= fabs(b.im);
   const T ratio = flat ? b.im / b.re : b.re / b.im;
   const T scale = 1 / (flat ? b.re + b.im * ratio : b.im + b.re * ratio);
-  return {(flat ? a.re + a.im * ratio : a.re * ratio + a.im) * scale, (flat ? a.im - a.re * ratio : a.im * ratio - a.re) * scale};
+  return {(flat ? a.re + a.im * ratio : a.re * ratio + a.im) * scale,
+          (flat ? a.im - a.re * ratio : a.im * ratio - a.re) * scale};
 }
 AW_COMPLEX1(negative) { return {-a.re, -a.im}; }
 AW_COMPLEX1(square) { return op_multiply(a, a); }
@@ -43,11 +44,15 @@ AW_COMPLEX(bool, isinf) { return op_isinf(a.re) | op_isinf(a.im); }
 AW_COMPLEX(bool, isfinite) { return op_isfinite(a.re) & op_isfinite(a.im); }
 AW_COMPLEX(bool, equal, Complex<T> b) { return (a.re == b.re) & (a.im == b.im); }
 AW_COMPLEX(bool, not_equal, Complex<T> b) { return !op_equal(a, b); }
-AW_COMPLEX(bool, less, Complex<T> b) { return a.re == b.re ? a.im < b.im : a.re < b.re && a.im == a.im && b.im == b.im; }
+AW_COMPLEX(bool, less, Complex<T> b) {
+  return a.re == b.re ? a.im < b.im : a.re < b.re && a.im == a.im && b.im == b.im;
+}
 AW_COMPLEX(bool, less_equal, Complex<T> b) { return op_less(a, b) | op_equal(a, b); }
 AW_COMPLEX(bool, greater, Complex<T> b) { return op_less(b, a); }
 AW_COMPLEX(bool, greater_equal, Complex<T> b) { return op_less_equal(b, a); }
-AW_COMPLEX(bool, sorts_before, Complex<T> b) { return a.re == b.re ? op_sorts_before(a.im, b.im) : op_sorts_before(a.re, b.re); }
+AW_COMPLEX(bool, sorts_before, Complex<T> b) {
+  return a.re == b.re ? op_sorts_before(a.im, b.im) : op_sorts_before(a.re, b.re);
+}
 AW_COMPLEX2(maximum) { return op_isnan(a) || op_less_equal(b, a) ? a : b; }
 AW_COMPLEX2(minimum) { return op_isnan(a) || op_less_equal(a, b) ? a : b; }
 
@@ -124,7 +129,8 @@ AW_COMPLEX2(pow) {
     return cast<Complex<T>>(z_exp(op_multiply(cast<Z>(b), z_log(cast<Z>(a)))));
   }
   Complex<T> result{1, 0};
-  for (int left = fabs(b.re); left != 0; left >>= 1, a = op_square(a)) result = left & 1 ? op_multiply(result, a) : result;
+  for (int left = fabs(b.re); left != 0; left >>= 1, a = op_square(a))
+    result = left & 1 ? op_multiply(result, a) : result;
   return b.re < 0 ? op_reciprocal(result) : result;
 }
 

@@ -5,17 +5,17 @@
 
 namespace aw {
 
-#define AW_UNARY(name) \
+#define AW_UNARY(name)  \
   template <typename T> \
   AW_INLINE T op_##name(T a)
 #define AW_BINARY(name) \
   template <typename T> \
   AW_INLINE T op_##name(T a, T b)
-#define AW_TEST(name) \
+#define AW_TEST(name)   \
   template <typename T> \
   AW_INLINE bool op_##name(T a)
 #define AW_COMPARISON(name) \
-  template <typename T> \
+  template <typename T>     \
   AW_INLINE bool op_##name(T a, T b)
 #define AW_LIBRARY(name) \
   AW_UNARY(name) { return name(a); }
@@ -98,7 +98,9 @@ AW_BINARY(floor_divide) {
   const T borrow = rest != 0 && (rest < 0) != (b < 0);
   if constexpr (kFloat<T>) {
     const T quotient = (a - rest) / b - borrow;
-    return b == 0 ? a / b : quotient == 0 ? copysign(T(0), a / b) : floor(quotient) + T(quotient - floor(quotient) > T(0.5));
+    return b == 0          ? a / b
+           : quotient == 0 ? copysign(T(0), a / b)
+                           : floor(quotient) + T(quotient - floor(quotient) > T(0.5));
   } else {
     return b == 0 ? T(0) : kSigned<T> && b == T(-1) ? op_negative(a) : T(a / b - borrow);
   }
@@ -110,7 +112,8 @@ AW_BINARY(pow) {
   } else {
     if (kSigned<T> && b < 0 && a != 1 && a != T(-1)) return 0;
     T result = 1;
-    for (Wrapping<T> left = b; left != 0; left >>= 1, a = op_square(a)) result = left & 1 ? op_multiply(result, a) : result;
+    for (Wrapping<T> left = b; left != 0; left >>= 1, a = op_square(a))
+      result = left & 1 ? op_multiply(result, a) : result;
     return result;
   }
 }

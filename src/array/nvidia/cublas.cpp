@@ -10,7 +10,8 @@ namespace {
 struct Operand {
   explicit Operand(const Array& given) : stack(reshape(given, {-1, given.extent(-2), given.extent(-1)})) {
     const auto lies_along = [&](Size inner, Size outer) {
-      return (stack.shape[inner] == 1 || stack.strides[inner] == 1) && (stack.shape[outer] == 1 || stack.strides[outer] >= stack.shape[inner]);
+      return (stack.shape[inner] == 1 || stack.strides[inner] == 1) &&
+             (stack.shape[outer] == 1 || stack.strides[outer] >= stack.shape[inner]);
     };
     if (stack.strides[0] < 0 || (!lies_along(2, 1) && !lies_along(1, 2))) stack = copy(stack);
     turned = lies_along(2, 1) ? 0 : 1;
@@ -41,10 +42,11 @@ Array Library::matmul(const Array& a, const Array& b) {
   const int type = type_code(a.dtype);
   void* handle = api.handle(context, "cublasCreate_v2");
   api.call(context, "cublasSetStream_v2", handle, current_stream(context));
-  api.call(context, "cublasGemmStridedBatchedEx_64", handle, right.turned, left.turned, columns, rows, a.extent(-1), one.data(),
-           pointer(right.stack, false), type, right.pitch, right.stack.strides[0], pointer(left.stack, false), type, left.pitch,
-           left.stack.strides[0], zero.data(), pointer(out, true), type, columns, rows * columns, left.stack.shape[0],
-           real_of(factor) == DType::float64 ? kIn64Bits : kIn32Bits, kAnyAlgorithm);
+  api.call(context, "cublasGemmStridedBatchedEx_64", handle, right.turned, left.turned, columns, rows, a.extent(-1),
+           one.data(), pointer(right.stack, false), type, right.pitch, right.stack.strides[0],
+           pointer(left.stack, false), type, left.pitch, left.stack.strides[0], zero.data(), pointer(out, true), type,
+           columns, rows * columns, left.stack.shape[0], real_of(factor) == DType::float64 ? kIn64Bits : kIn32Bits,
+           kAnyAlgorithm);
   return out;
 }
 

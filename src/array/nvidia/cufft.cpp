@@ -26,7 +26,8 @@ const Plan& plan_for(Context& context, Shape lengths, int type, Size batch) {
   static auto& plans = *new std::list<Plan>;
   Plan plan{&context, lengths};
   plan.key.insert(plan.key.end(), {type, batch});
-  const auto known = std::ranges::find_if(plans, [&](const Plan& other) { return other.context == &context && other.key == plan.key; });
+  const auto known = std::ranges::find_if(
+      plans, [&](const Plan& other) { return other.context == &context && other.key == plan.key; });
   if (known != plans.end()) {
     plans.splice(plans.begin(), plans, known);
     return plans.front();
@@ -38,8 +39,8 @@ const Plan& plan_for(Context& context, Shape lengths, int type, Size batch) {
   }
   api().call(context, "cufftCreate", &plan.handle);
   api().call(context, "cufftSetAutoAllocation", plan.handle, 0);
-  api().call(context, "cufftMakePlanMany64", plan.handle, static_cast<int>(lengths.size()), lengths.data(), nullptr, Size{1}, Size{0},
-             nullptr, Size{1}, Size{0}, type, batch, &plan.work_bytes);
+  api().call(context, "cufftMakePlanMany64", plan.handle, static_cast<int>(lengths.size()), lengths.data(), nullptr,
+             Size{1}, Size{0}, nullptr, Size{1}, Size{0}, type, batch, &plan.work_bytes);
   return plans.emplace_front(std::move(plan));
 }
 
@@ -66,7 +67,8 @@ Array Library::fft(const Array& x, const Shape& lengths, Transform transform) {
   const Array work = empty(context, {static_cast<Size>(plan.work_bytes)}, DType::uint8);
   api().call(context, "cufftSetWorkArea", plan.handle, pointer(work, true));
   api().call(context, "cufftSetStream", plan.handle, current_stream(context));
-  api().call(context, "cufftXtExec", plan.handle, pointer(in, to_real), pointer(out, true), from_real || transform == Transform::forward ? -1 : 1);
+  api().call(context, "cufftXtExec", plan.handle, pointer(in, to_real), pointer(out, true),
+             from_real || transform == Transform::forward ? -1 : 1);
   return out;
 }
 

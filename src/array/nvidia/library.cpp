@@ -11,14 +11,15 @@ namespace {
 platform::SharedLibrary open_library(const std::string& name, int lag) {
   std::vector<std::string> candidates;
   for (int major = cuda::driver().version / 1000; major >= 12; --major) {
-    const std::vector<std::string> more = platform::toolkit_library_candidates(cuda::toolkit_folders(), name, major - lag);
+    const std::vector<std::string> more =
+        platform::toolkit_library_candidates(cuda::toolkit_folders(), name, major - lag);
     candidates.insert(candidates.end(), more.begin(), more.end());
   }
   try {
     return platform::SharedLibrary(candidates);
   } catch (const Error& error) {
-    fail(ErrorKind::unavailable, "NVIDIA's {} was not found ({}); install a CUDA toolkit, or anywarp's extra cuda{}", name, error.what(),
-         std::min(13, cuda::driver().version / 1000));
+    fail(ErrorKind::unavailable, "NVIDIA's {} was not found ({}); install a CUDA toolkit, or anywarp's extra cuda{}",
+         name, error.what(), std::min(13, cuda::driver().version / 1000));
   }
 }
 

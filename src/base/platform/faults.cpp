@@ -114,7 +114,8 @@ class GuardedThread {
 
 }  // namespace
 
-std::optional<Fault> run_guarded(const std::function<void()>& body, const std::function<bool(std::uintptr_t)>& stops_at) {
+std::optional<Fault> run_guarded(const std::function<void()>& body,
+                                 const std::function<bool(std::uintptr_t)>& stops_at) {
   install_handlers();
   thread_local const GuardedThread ready;
   stopping = &stops_at;

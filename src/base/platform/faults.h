@@ -21,7 +21,8 @@ struct Fault {
 /// Runs `body` until it returns, faults or calls `abandon_guarded`. In the last two cases its frames are dropped
 /// without destructors, so they must own nothing. Faults outside a guard go to whoever handled them before.
 /// When the thread is prodded, a signal handler calls `stops_at` with the running instruction, and may abandon too.
-std::optional<Fault> run_guarded(const std::function<void()>& body, const std::function<bool(std::uintptr_t)>& stops_at);
+std::optional<Fault> run_guarded(const std::function<void()>& body,
+                                 const std::function<bool(std::uintptr_t)>& stops_at);
 
 void prod_guarded_threads();
 

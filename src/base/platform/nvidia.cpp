@@ -62,7 +62,8 @@ std::vector<Path> usual_toolkit_folders() {
   return folders;
 }
 
-std::vector<std::string> toolkit_library_candidates(const std::vector<Path>& toolkits, const std::string& library, int major) {
+std::vector<std::string> toolkit_library_candidates(const std::vector<Path>& toolkits, const std::string& library,
+                                                    int major) {
   const std::string name = fmt::format("lib{}.so.{}", library, major);
   std::vector<std::string> candidates;
   for (const Path& toolkit : toolkits) {

@@ -21,6 +21,7 @@ std::string nvidia_driver_remedy();
 std::vector<std::filesystem::path> usual_toolkit_folders();
 
 /// The names to try for a major version of a library such as "nvrtc", under each toolkit and then on the loader's path.
-std::vector<std::string> toolkit_library_candidates(const std::vector<std::filesystem::path>& toolkits, const std::string& library, int major);
+std::vector<std::string> toolkit_library_candidates(const std::vector<std::filesystem::path>& toolkits,
+                                                    const std::string& library, int major);
 
 }  // namespace anywarp::platform

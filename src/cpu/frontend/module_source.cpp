@@ -26,14 +26,14 @@ struct Translation {
 Translation translate(std::string source, const CompileOptions& options) {
   // Taking a kernel's address instantiates it and tells its symbol.
   for (std::size_t i = 0; i < options.names.size(); ++i) {
-    source +=
-        fmt::format("\n#line {} \"names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n",
-                    i + 1, i, options.names[i]);
+    source += fmt::format("\n#line {} \"names\"\nextern \"C\" {{ __device__ auto __aw_name{} = &{}; }}\n", i + 1, i,
+                          options.names[i]);
   }
   std::vector<std::string> flags = cuda_flags("anywarp/freestanding.cuh");
   llvm::append_range(flags, device_side_flags(options.fuse_multiply_add));
-  flags.insert(flags.end(), {"-std=" + options.standard, "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
-                             installation::data_folder() / "modules", "-isystem", installation::data_folder() / "include"});
+  flags.insert(flags.end(),
+               {"-std=" + options.standard, "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
+                installation::data_folder() / "modules", "-isystem", installation::data_folder() / "include"});
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
   const PrecompiledHeader header = precompile_header(flags, {}, {});
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);

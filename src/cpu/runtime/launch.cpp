@@ -155,7 +155,9 @@ struct Launch {
   ArgumentBlock arguments;
   std::uint64_t interruptions = Machine::instance().interruptions;
 
-  [[nodiscard]] bool interrupted() const { return !shape.trusted && Machine::instance().interruptions != interruptions; }
+  [[nodiscard]] bool interrupted() const {
+    return !shape.trusted && Machine::instance().interruptions != interruptions;
+  }
 
   /// Makes host pointers fault, as they would on a GPU. Returns what to say if the kernel then does.
   std::string disable_host_pointers(ArgumentBlock& block) const {
