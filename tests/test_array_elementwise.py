@@ -60,6 +60,17 @@ def test_values(dtype, group):
             same(found, expected)
 
 
+@pytest.mark.parametrize("name", ["exp", "sqrt", "log", "sinh", "cosh", "tanh", "asin", "acos", "acosh", "atanh"])
+def test_complex_infinities_and_nan(name):
+    parts = [0.0, 0.5, -2.5, np.inf, -np.inf, np.nan]
+    z = np.array([complex(a, b) for a in parts for b in parts])
+    found, expected = getattr(aw, name)(aw.asarray(z)).get(), getattr(np, name)(z)
+    for part, other in ((np.real, np.imag), (np.imag, np.real)):
+        # Beside a NaN, the other part's sign is not specified.
+        ours, theirs = (np.where(np.isnan(other(expected)), abs(part(x)), part(x)) for x in (found, expected))
+        np.testing.assert_allclose(ours, theirs, 1e-14, 1e-15)
+
+
 def test_fused_code_rounds_each_operation():
     for dtype in (np.float16, np.float32):
         a, b, c = (sample(5000, dtype, seed) for seed in range(3))

@@ -60,7 +60,7 @@ def test_expression(expression):
 @pytest.mark.parametrize(
     "statement",
     [
-        "x[x > 0] = -x[x > 0]", "x[[2, 0], :, [1, 4]] = v[:5]", "x[1:, 0] = x[:-1, 0]",
+        "x[x > 0] = -x[x > 0]", "x[[2, 0], :, [1, 4]] = v[:5]", "x[1:, 0] = x[:-1, 0]", "v[v[:0] > 0] = 1",
         "x[..., 0] = [[1], [2], [3], [4]]", "z.real = 2", "m[:45] += m[:45].T", "v[::-1] = v", "v.sort()",
         "xp.add.at(x, (i, i), 1.5)", "xp.add.at(k, k, 100)", "xp.add.at(z, (0, i), 1j)",
         "xp.subtract.at(m[::2], i, m[0])", "xp.add.at(i, abs(i) % 2, i)", "x.fill(3)", "v[i[:3]] = v[:3]",
@@ -100,6 +100,15 @@ def test_reductions_and_scans_of_every_layout(shape):
         for axis in (None, *range(len(shape))):
             same(ours.sum(axis), theirs.sum(axis))
             same(ours.cumsum(axis), theirs.cumsum(axis))
+
+
+@pytest.mark.parametrize("shape", [(37, 2051), (3, 15, 2304)])
+def test_long_rows(shape):
+    host = sample(shape)
+    x = aw.asarray(host)
+    for u in (host, x):
+        u[..., 1:-1, 1:-1] = u[..., 2:, 1:-1] - u[..., 1:-1, :-2]
+    same(x, host)
 
 
 def test_long_sums_are_accurate_and_repeatable():

@@ -111,6 +111,7 @@ def test_pointers_to_structs(module):
         ("mixed[1, 1](aw.ones(8), 0, (1, 2, 3, 4), np.zeros((), 'i1,f8'), 0, 0, 0, 0, 0)", TypeError, "align=True"),
         ("mixed[1, 1](aw.ones(8), 0, (1, 2, 3, 4), bytes(8), 0, 0, 0, 0, 0)", TypeError, "8 bytes .* it takes 16"),
         ("saxpy(2.0, x, x, 1)", TypeError, "needs a grid and a block"),
+        ("saxpy[1, 1](2.0, x, x, n=1)", TypeError, "by position"),
         ("saxpy[8 / 4, 1]", TypeError, "the grid is the float 2"),
         ("saxpy[1, (32, 33)](2.0, x, x, 1)", aw.LaunchError, "1056 threads, and the limit is 1024"),
         ("saxpy[(1, 65536), 1](2.0, x, x, 1)", aw.LaunchError, "gridDim.y is 65536, and must be from 1 to 65535"),

@@ -4,6 +4,6 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE anywarp)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_STAGE}" INSTALL_RPATH "$ORIGIN/lib")

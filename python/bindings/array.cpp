@@ -19,7 +19,7 @@ bool is_operand(nb::handle value) {
 
 template <typename Function>
 void bind_operator(nb::class_<Array>& array, const std::string& name, bool arithmetic, Function function) {
-  const auto bind = [&](const char* prefix, auto body) {
+  const auto bind = [&](const char* prefix, const auto& body) {
     array.def(
         fmt::format("__{}{}__", prefix, name).c_str(),
         [=](nb::pointer_and_handle<Array> self, nb::handle other) {
@@ -27,10 +27,10 @@ void bind_operator(nb::class_<Array>& array, const std::string& name, bool arith
         },
         nb::arg().none());
   };
-  bind("", [=](auto self, Array other) { return from(function(*self.p, std::move(other))); });
+  bind("", [=](auto self, Array&& other) { return from(function(*self.p, std::move(other))); });
   if (!arithmetic) return;
-  bind("r", [=](auto self, Array other) { return from(function(std::move(other), *self.p)); });
-  bind("i", [=, symbol = "in-place " + name](auto self, Array other) {
+  bind("r", [=](auto self, Array&& other) { return from(function(std::move(other), *self.p)); });
+  bind("i", [=, symbol = "in-place " + name](auto self, Array&& other) {
     return deliver(symbol.c_str(), function(*self.p, std::move(other)), self.h);
   });
 }

@@ -52,7 +52,7 @@ void bind_errors(nb::module_& module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
-      const std::string_view text = error.what();
+      const std::string text = error.what();
       const nb::object message = nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
       PyErr_SetObject(exception_for(error.kind()).ptr(), message.ptr());
     }

@@ -183,9 +183,11 @@ Array import_dlpack(nb::handle value) {
       find_dtype(static_cast<Kind>(std::ranges::find(kTypeCodes, type.code) - kTypeCodes.begin()), type.bits / 8);
   if (!dtype || type.lanes != 1)
     throw nb::buffer_error(fmt::format("DLPack's type {} of {} bits is not supported", type.code, type.bits).c_str());
+  Shape strides(tensor->stride_ptr(), tensor->stride_ptr() + tensor->ndim());
+  // CuPy divides a negative stride by the item's size as unsigned. Multiplying brings the sign back.
+  for (Size& stride : strides) stride = static_cast<Size>(stride * std::uint64_t{type.bits / 8U}) / bytes_of(*dtype);
   Array result = borrow(context, reinterpret_cast<std::uintptr_t>(tensor->data()),
-                        {tensor->shape_ptr(), tensor->shape_ptr() + tensor->ndim()},
-                        {tensor->stride_ptr(), tensor->stride_ptr() + tensor->ndim()}, *dtype, tensor);
+                        {tensor->shape_ptr(), tensor->shape_ptr() + tensor->ndim()}, strides, *dtype, tensor);
   result.read_only = !can_write;
   use(result, context.timeline(), true);  // Other streams must come after the producer too.
   return result;

@@ -24,6 +24,9 @@ struct Launcher {
 };
 
 Dim3 to_dim3(nb::handle value, const char* what, const TypedKernel& kernel) {
+  if (PyLong_CheckExact(value.ptr())) {
+    if (const Size size = to_size(value); std::in_range<std::uint32_t>(size)) return {static_cast<std::uint32_t>(size)};
+  }
   if (PyFloat_Check(value.ptr()))
     fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", kernel.name, what,
          nb::cast<double>(value));
@@ -36,8 +39,9 @@ Dim3 to_dim3(nb::handle value, const char* what, const TypedKernel& kernel) {
   return {size(0), size(1), size(2)};
 }
 
-Launcher configure(nb::pointer_and_handle<TypedKernel> self, nb::handle key) {
-  const TypedKernel& kernel = *self.p;
+Launcher configure(nb::handle self, nb::handle key) {
+  if (!nb::inst_ready(self)) throw nb::type_error("a kernel comes from a module");
+  const TypedKernel& kernel = *nb::inst_ptr<TypedKernel>(self);
   const std::size_t count = PyTuple_Check(key.ptr()) ? nb::len(key) : 1;
   if (count < 2 || count > 4)
     fail(ErrorKind::wrong_type,
@@ -45,7 +49,7 @@ Launcher configure(nb::pointer_and_handle<TypedKernel> self, nb::handle key) {
          kernel.name);
   const auto parts = nb::borrow<nb::tuple>(key);
   Launcher launcher{
-      nb::borrow(self.h), &kernel, {to_dim3(parts[0], "grid", kernel), to_dim3(parts[1], "block", kernel)}, nullptr};
+      nb::borrow(self), &kernel, {to_dim3(parts[0], "grid", kernel), to_dim3(parts[1], "block", kernel)}, nullptr};
   if (count > 2 && nb::isinstance<StreamRef>(parts[2])) launcher.timeline = nb::cast<StreamRef&>(parts[2]).timeline;
   if (count > 2) to_timeline(parts[2], kernel.module->context);
   if (count > 3 && to_size(parts[3]) < 0) fail(ErrorKind::launch_limit, "{}: shared_bytes is negative", kernel.name);
@@ -129,7 +133,7 @@ class Visitors {
   std::list<Visitor> visitors_;
 };
 
-void launch(const Launcher& self, const nb::args& arguments) {
+void launch(const Launcher& self, const nb::tuple& arguments) {
   Context& context = self.kernel->module->context;
   Call call(*self.kernel, arguments.size());
   Visitors visitors(call, context);
@@ -149,11 +153,43 @@ void launch(const Launcher& self, const nb::args& arguments) {
   visitors.copy_back();
 }
 
+/// For a slot of a type, which is much quicker than a method: returns the result, or null with Python's error set.
+template <typename Work>
+PyObject* as_slot(Work work) noexcept {
+  try {
+    return work().release().ptr();
+  } catch (...) {
+    static const nb::handle translate = nb::cpp_function([] { throw; }).release();
+    return PyObject_CallNoArgs(translate.ptr());
+  }
+}
+
+PyObject* subscript_kernel(PyObject* self, PyObject* key) {
+  return as_slot([&] {
+    static const nb::handle type = nb::type<Launcher>();
+    nb::object launcher = nb::inst_alloc(type);
+    new (nb::inst_ptr<Launcher>(launcher)) Launcher(configure(self, key));
+    nb::inst_mark_ready(launcher);
+    return launcher;
+  });
+}
+
+PyObject* call_launcher(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  return as_slot([&] {
+    if (!nb::inst_ready(self)) throw nb::type_error("a launcher comes from kernel[grid, block]");
+    if (keywords && PyDict_Size(keywords) > 0) throw nb::type_error("a kernel takes its arguments by position");
+    launch(*nb::inst_ptr<Launcher>(self), nb::borrow<nb::tuple>(arguments));
+    return nb::none();
+  });
+}
+
 void bind_kernel(nb::module_& module) {
-  nb::class_<Launcher>(module, "Launcher", "A kernel with a grid and a block; call it to launch.")
-      .def("__call__", launch);
-  nb::class_<TypedKernel>(module, "Kernel", "A __global__ function: kernel[grid, block](arguments).")
-      .def("__getitem__", configure)
+  static const std::array<PyType_Slot, 2> call{{{Py_tp_call, reinterpret_cast<void*>(call_launcher)}}};
+  static const std::array<PyType_Slot, 2> subscript{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel)}}};
+  const nb::class_<Launcher> launcher(module, "Launcher", "A kernel with a grid and a block; call it to launch.",
+                                      nb::type_slots(call.data()));
+  nb::class_<TypedKernel>(module, "Kernel", "A __global__ function: kernel[grid, block](arguments).",
+                          nb::type_slots(subscript.data()))
       .def("__call__",
            [](const TypedKernel& self, const nb::args& /*arguments*/) {
              fail(ErrorKind::wrong_type, "{0}: a launch needs a grid and a block, as in {0}[blocks, threads](...)",

@@ -93,13 +93,15 @@ ValueBytes Number::bytes_as(DType dtype) const {
     case DType::complex128:
       return std::bit_cast<ValueBytes>(value);
     default:
-      return {static_cast<std::uint64_t>(kind >= Kind::real ? static_cast<Whole>(value.real()) : whole)};
+      if (kind >= Kind::real) [[unlikely]]
+        return {static_cast<std::uint64_t>(static_cast<Whole>(value.real()))};
+      return {static_cast<std::uint64_t>(whole)};
   }
 }
 
 std::string Number::text() const {
   if (kind == Kind::complex) return fmt::format("({}{:+}j)", value.real(), value.imag());
-  if (kind == Kind::real || whole < INT64_MIN || whole > UINT64_MAX) return fmt::format("{}", value.real());
+  if (kind == Kind::real || whole < INT64_MIN || whole > Whole{UINT64_MAX}) return fmt::format("{}", value.real());
   return whole < 0 ? std::to_string(static_cast<std::int64_t>(whole))
                    : std::to_string(static_cast<std::uint64_t>(whole));
 }

@@ -20,7 +20,7 @@ constexpr Size kRowsInThread = 8;  ///< `kRows` in correlate.cuh.
 
 Array correlate_inside(const Array& image, const Array& weights, const Shape& shape) {
   Context& context = common_context(std::array{image, weights});
-  const std::string source = fmt::format(
+  std::string source = fmt::format(
       "#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\n#include "
       "<anywarp/array/correlate.cuh>\n",
       info(image.dtype).in_kernels);

@@ -110,11 +110,13 @@ class Selection {
     Array part;
     if (array.dtype == DType::boolean) {
       const Shape shape(x_.shape.begin() + axis_, x_.shape.begin() + axis_ + array.rank());
-      if (shape != array.shape)
+      // An empty axis of a mask suits any, as in NumPy.
+      if (!std::ranges::equal(shape, array.shape, [](Size own, Size masks) { return own == masks || masks == 0; }))
         fail(ErrorKind::bad_index, "a mask of the shape {} does not match axes of {}", describe(array.shape),
              describe(shape));
       part = compress(
-          offsets(x_.context(), shape, {x_.strides.begin() + axis_, x_.strides.begin() + axis_ + array.rank()}), array);
+          offsets(x_.context(), array.shape, {x_.strides.begin() + axis_, x_.strides.begin() + axis_ + array.rank()}),
+          array);
       axis_ += array.rank();
     } else {
       part = checked_indices(array, axis_, x_.shape[axis_]) * x_.strides[axis_];

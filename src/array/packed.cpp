@@ -68,15 +68,15 @@ Array Packing::get(const Array& values, const Arrays& indices) const {
   return skew ? where(sign > 0, found, where(sign < 0, apply(Op::negative, {found}), false)) : found;
 }
 
-void Packing::set(const Array& values, const Arrays& indices, const Array& components) const {
-  check_storable(values, components);
-  const auto [slot, sign] = locate(values.context(), indices);
-  Array given = broadcast_to(astype(components, values.dtype), slot.shape);
+void Packing::set(const Array& out, const Arrays& indices, const Array& components) const {
+  check_storable(out, components);
+  const auto [slot, sign] = locate(out.context(), indices);
+  Array given = broadcast_to(astype(components, out.dtype), slot.shape);
   if (skew && item(any(equal(sign, 0) & not_equal(given, 0))).whole != 0) {
     fail(ErrorKind::invalid_argument, "a skew-symmetric tensor is zero wherever two indices are equal");
   }
   if (skew) given = where(sign < 0, apply(Op::negative, {given}), given);
-  scatter(values, where(equal(sign, 0), kNowhere, slot * values.strides[0]), given, false);
+  scatter(out, where(equal(sign, 0), kNowhere, slot * out.strides[0]), given, false);
 }
 
 Arrays Packing::indices(Context& context) const {

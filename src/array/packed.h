@@ -13,7 +13,7 @@ class Packing {
   /// The components at these indices, one int64 array in bounds for each axis.
   [[nodiscard]] Array get(const Array& values, const Arrays& indices) const;
   /// Sets them, and so all that symmetry ties to them. Throws for a value other than zero on a skew tensor's diagonal.
-  void set(const Array& values, const Arrays& indices, const Array& components) const;
+  void set(const Array& out, const Arrays& indices, const Array& components) const;
   /// The indices of each stored component.
   [[nodiscard]] Arrays indices(Context& context) const;
   /// How many components of the whole tensor each stored one stands for, with either sign.

@@ -23,9 +23,10 @@ Array sort_rows(const Array& x, bool descending, bool tracked) {
   Context& context = x.context();
   Timeline& timeline = context.timeline();
   const int bits = 8 * bytes_of(x.dtype);
-  const int items = bits == 64 ? 8 : 16;
+  // As many as shared memory holds: on a GPU the runs that a tile leaves in then fill whole cache lines.
+  const int items = (bits == 64 ? 8 : 16) * (tracked || context.info.threads_are_lanes ? 1 : 2);
   const std::uint64_t sign = kind_of(x.dtype) >= Kind::signed_integer ? std::uint64_t{1} << (bits - 1) : 0;
-  const std::string source = fmt::format(
+  std::string source = fmt::format(
       "using Key = uint{}_t;\nconstexpr Key kSignBit = {}ULL, kInfinity = {}ULL;\nconstexpr int kItems = {};\n"
       "constexpr bool kTracked = {};\n#include <anywarp/array/sort.cuh>\n",
       bits, sign, is_inexact(x.dtype) ? highest(x.dtype).bytes_as(x.dtype)[0] : 0, items, tracked);
@@ -35,7 +36,7 @@ Array sort_rows(const Array& x, bool descending, bool tracked) {
   const bool counted = length <= kLongestCountedRow;
   // Enough parts to fill the device several times, and few enough that their counts cost nothing.
   const Size tile = Size{256} * items;
-  const Size part_length = tile * divide_up(x.size(), tile * 64 * context.info.multiprocessors);
+  const Size part_length = tile * divide_up(x.size(), tile * 12 * context.info.multiprocessors);
   const Size parts = counted ? x.size() : divide_up(length, part_length);
   prepare(x, false);
   Array keys = x;

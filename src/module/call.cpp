@@ -138,7 +138,7 @@ void Call::launch(Timeline& timeline, const LaunchShape& shape) {
   for (const Pointer& pointer : pointers_)
     words_[pointer.place] = address_of(use(*pointer.array, timeline, pointer.writes));
   for (const auto& [name, variable] : kernel_.module->variables) use(variable, timeline, true);
-  std::vector<void*> arguments(places_.size());
+  std::pmr::vector<void*> arguments(places_.size(), &memory_);
   for (std::size_t i = 0; i < places_.size(); ++i) arguments[i] = &words_[places_[i]];
   timeline.stream->launch_unchecked(*kernel_.kernel, shape, arguments.data());
   ++context.counters.launches;

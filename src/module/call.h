@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory_resource>
 #include <span>
 
 #include "module/typed_module.h"
@@ -38,9 +39,11 @@ class Call {
   std::byte* reserve();
 
   const TypedKernel& kernel_;
-  std::vector<std::uint64_t> words_;
-  std::vector<std::size_t> places_;
-  std::vector<Pointer> pointers_;  ///< The caller keeps the arrays until the launch.
+  std::array<std::byte, 1024> room_;  ///< Spares a usual launch every allocation.
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  std::pmr::vector<std::uint64_t> words_{&memory_};
+  std::pmr::vector<std::size_t> places_{&memory_};
+  std::pmr::vector<Pointer> pointers_{&memory_};  ///< The caller keeps the arrays until the launch.
 };
 
 }  // namespace anywarp::array

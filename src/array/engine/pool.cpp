@@ -24,7 +24,7 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, const Timeline& timeline) {
     auto& blocks = found->second;
     // Another stream's block would make this one wait for it.
     const auto own =
-        std::find_if(blocks.rbegin(), blocks.rend(), [&](const auto& b) { return b->used_only_by(timeline); });
+        std::ranges::find_if(blocks.rbegin(), blocks.rend(), [&](const auto& b) { return b->used_only_by(timeline); });
     if (own != blocks.rend()) std::swap(*own, blocks.back());
     block = std::move(blocks.back());
     blocks.pop_back();

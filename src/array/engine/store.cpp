@@ -59,12 +59,16 @@ void launch_map(Timeline& timeline, Program& program, const Array& out) {
     // Enough bytes must be on their way at once to fill the memory's bandwidth.
     const auto reads = std::ranges::count(program.leaves, Op::load, &Leaf::op);
     const bool light = program.steps.size() < 12 && reads <= 3;
-    walk.items = light ? std::clamp(32 / bytes_of(out.dtype), 2, 8) : program.steps.size() < 32 ? 4 : 1;
+    if (program.steps.size() < 32) walk.items = std::clamp((light ? 32 : 16) / bytes_of(out.dtype), 2, light ? 8 : 4);
   }
   walk.grid = grid_of(divide_up(count, Size{256} * walk.items));
-  if (timeline.context.info.threads_are_lanes && program.extents.size() > 1 && width >= kShortestRow) {
-    walk.settings[1] = count / width;
-    walk.grid = grid_of(divide_up(width, 256), count / width);
+  // On a GPU few threads must be idle at a row's end, and the positions beyond the last row must not overflow.
+  const bool by_rows = timeline.context.info.threads_are_lanes
+                           ? width >= kShortestRow
+                           : width >= 2000 && width <= 1 << 18 && count > 32 * width;
+  if (by_rows && program.extents.size() > 1) {
+    walk.settings[1] = divide_up(count / width, walk.items);
+    walk.grid = grid_of(divide_up(width, 256), walk.settings[1]);
   }
   launch(timeline, program, walk, out);
 }

@@ -1,5 +1,5 @@
 // The elementwise operations on complex numbers. All beyond arithmetic work in double. The inverse functions follow
-// W. Kahan, "Branch cuts for complex elementary functions" (1987).
+// W. Kahan, "Branch cuts for complex elementary functions" (1987). Infinities and NaN follow C's annex G.
 #pragma once
 
 #include "operations.cuh"
@@ -71,9 +71,15 @@ AW_INLINE Z z_sqrt(Z z) {
   const double root = sqrt((fabs(x) + hypot(x, y)) / 2) / scale;
   return z.re >= 0 ? Z{root, z.im / (2 * root)} : Z{fabs(z.im) / (2 * root), copysign(root, z.im)};
 }
-AW_INLINE Z z_exp(Z z) { return {exp(z.re) * cos(z.im), scaled(exp(z.re), sin(z.im))}; }
+AW_INLINE Z z_exp(Z z) {
+  if (op_isinf(z.re) && !op_isfinite(z.im)) return z.re < 0 ? Z{0, 0} : Z{z.re, NAN};
+  return {exp(z.re) * cos(z.im), scaled(exp(z.re), sin(z.im))};
+}
 AW_INLINE Z z_exp2(Z z) { return z_exp({z.re * M_LN2, z.im * M_LN2}); }
-AW_INLINE Z z_expm1(Z z) { return {expm1(z.re) * cos(z.im) - 2 * op_square(sin(z.im / 2)), z_exp(z).im}; }
+AW_INLINE Z z_expm1(Z z) {
+  const Z plain = z_exp(z);
+  return {op_isfinite(z) ? expm1(z.re) * cos(z.im) - 2 * op_square(sin(z.im / 2)) : plain.re - 1, plain.im};
+}
 AW_INLINE Z z_log(Z z) {
   const double size = op_abs(z);
   return {size > 1e300 ? log(hypot(z.re / 2, z.im / 2)) + M_LN2 : log(size), atan2(z.im, z.re)};
@@ -84,9 +90,17 @@ AW_INLINE Z z_log1p(Z z) {
   const Z plain = z_log({1 + z.re, z.im});
   return {op_abs(z) < 0.5 ? log1p(z.re * (2 + z.re) + z.im * z.im) / 2 : plain.re, plain.im};
 }
-AW_INLINE Z z_sinh(Z z) { return {sinh(z.re) * cos(z.im), scaled(cosh(z.re), sin(z.im))}; }
-AW_INLINE Z z_cosh(Z z) { return {cosh(z.re) * cos(z.im), scaled(sinh(z.re), sin(z.im))}; }
+AW_INLINE Z z_sinh(Z z) {
+  if (!op_isfinite(z.im)) return {z.re == 0 || op_isinf(z.re) ? z.re : NAN, NAN};
+  return {sinh(z.re) * cos(z.im), scaled(cosh(z.re), sin(z.im))};
+}
+AW_INLINE Z z_cosh(Z z) {
+  if (!op_isfinite(z.im)) return {op_isinf(z.re) ? HUGE_VAL : NAN, z.re == 0 ? 0.0 : NAN};
+  return {cosh(z.re) * cos(z.im), scaled(sinh(z.re), sin(z.im))};
+}
 AW_INLINE Z z_tanh(Z z) {
+  if (z.im == 0) return {tanh(z.re), z.im};
+  if (!op_isfinite(z.im)) return op_isinf(z.re) ? Z{copysign(1.0, z.re), 0} : Z{z.re == 0 ? z.re : NAN, NAN};
   if (fabs(z.re) > 22) return {copysign(1.0, z.re), 2 * sin(2 * z.im) * exp(-2 * fabs(z.re))};
   const double t = tan(z.im), beta = 1 + t * t, s = sinh(z.re), below = 1 + beta * s * s;
   return {beta * sqrt(1 + s * s) * s / below, t / below};
@@ -95,19 +109,27 @@ AW_INLINE Z z_sin(Z z) { return over_i(z_sinh(times_i(z))); }
 AW_INLINE Z z_cos(Z z) { return z_cosh(times_i(z)); }
 AW_INLINE Z z_tan(Z z) { return over_i(z_tanh(times_i(z))); }
 AW_INLINE Z z_asin(Z z) {
+  if (op_isinf(z)) return {atan2(z.re, fabs(z.im)), copysign(HUGE_VAL, z.im)};
+  if (z.re == 0 && op_isnan(z.im)) return z;
   const Z p = z_sqrt({1 - z.re, -z.im}), q = z_sqrt({1 + z.re, z.im});
   return {atan2(z.re, p.re * q.re - p.im * q.im), asinh(p.re * q.im - p.im * q.re)};
 }
 AW_INLINE Z z_acos(Z z) {
+  if (op_isinf(z)) return {atan2(fabs(z.im), z.re), -copysign(HUGE_VAL, z.im)};
+  if (z.re == 0 && op_isnan(z.im)) return {M_PI / 2, z.im};
   const Z p = z_sqrt({1 - z.re, -z.im}), q = z_sqrt({1 + z.re, z.im});
   return {2 * atan2(p.re, q.re), asinh(q.re * p.im - q.im * p.re)};
 }
 AW_INLINE Z z_acosh(Z z) {
+  if (op_isinf(z)) return {HUGE_VAL, atan2(z.im, z.re)};
+  if (z.re == 0 && op_isnan(z.im)) return {z.im, M_PI / 2};
   const Z p = z_sqrt({z.re - 1, z.im}), q = z_sqrt({z.re + 1, z.im});
   return {asinh(p.re * q.re + p.im * q.im), 2 * atan2(p.im, q.re)};
 }
 AW_INLINE Z z_asinh(Z z) { return over_i(z_asin(times_i(z))); }
 AW_INLINE Z z_atanh(Z z) {
+  if (op_isinf(z)) return {copysign(0.0, z.re), op_isnan(z.im) ? z.im : copysign(M_PI / 2, z.im)};
+  if (z.re == 0 && op_isnan(z.im)) return z;
   const Z twice = op_subtract(z_log1p(z), z_log1p(op_negative(z)));
   return {twice.re / 2, twice.im / 2};
 }

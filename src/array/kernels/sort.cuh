@@ -80,17 +80,19 @@ AW_INLINE int sum_before(int own, int* warp_sums) {
 }
 
 /// `counts` now holds inclusive sums over all rows. A tile is sorted in shared memory, so that it leaves in runs.
-extern "C" __global__ void __launch_bounds__(256, 4) move(const Pass pass) {
-  __shared__ Key sorted[kTile];
+extern "C" __global__ void __launch_bounds__(256, 2) move(const Pass pass) {
+  __shared__ union {
+    unsigned alike[kWarps][256];  // The lanes that hold each digit.
+    Key sorted[kTile];
+  } room;
+  auto& alike = room.alike;
+  auto& sorted = room.sorted;
   __shared__ uint16_t origins[kTracked ? kTile : 1];
   __shared__ int warp_counts[kWarps][256], warp_sums[kWarps];
-  __shared__ unsigned alike[kWarps][256];
   __shared__ int64_t shifts[256];  // From a digit's place in the tile to its place in the output.
   const Part part(pass);
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, first = warp * 32 * kItems + lane;
   int64_t next = part.counts == pass.counts ? 0 : part.counts[-1];
-#pragma unroll
-  for (int w = 0; w < kWarps; ++w) alike[w][threadIdx.x] = 0;
 
   for (int64_t base = part.begin; base < part.end; base += kTile) {
     const int present = int(min(int64_t{kTile}, part.end - base));
@@ -98,8 +100,9 @@ extern "C" __global__ void __launch_bounds__(256, 4) move(const Pass pass) {
     int ranks[kItems];
 #pragma unroll
     for (int k = 0; k < kItems; ++k) keys[k] = first + 32 * k < present ? (pass.keys + base + first)[32 * k] : Key(0);
+    __syncthreads();
 #pragma unroll
-    for (int w = 0; w < kWarps; ++w) warp_counts[w][threadIdx.x] = 0;
+    for (int w = 0; w < kWarps; ++w) warp_counts[w][threadIdx.x] = alike[w][threadIdx.x] = 0;
     __syncthreads();
 
 #pragma unroll

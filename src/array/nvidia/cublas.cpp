@@ -26,7 +26,9 @@ struct Operand {
 }  // namespace
 
 Array Library::matmul(const Array& a, const Array& b) {
-  constexpr int kIn32Bits = 68, kIn64Bits = 70, kAnyAlgorithm = -1;
+  constexpr int kIn32Bits = 68;
+  constexpr int kIn64Bits = 70;
+  constexpr int kAnyAlgorithm = -1;
   static Api& api = *new Api("cublas", 0);
   Context& context = a.context();
   const Operand left(a);

@@ -24,16 +24,21 @@ struct PackedSlot {
 template <bool Skew = false, typename... Index>
 __device__ PackedSlot packed_slot(Index... indices) {
   constexpr int kRank = sizeof...(Index);
-  const long long at[] = {static_cast<long long>(indices)...};
+  int at[] = {static_cast<int>(indices)...};
   PackedSlot slot{0, 1};
-  for (int a = 0; a < kRank; ++a) {
-    int place = 0;
-    for (int b = 0; b < kRank; ++b) {
-      place += at[b] < at[a] || (at[b] == at[a] && b < a);
-      if (Skew && b < a) slot.sign *= (at[b] < at[a]) - (at[b] > at[a]);
+#pragma unroll
+  for (int end = 1; end < kRank; ++end) {
+#pragma unroll
+    for (int i = end; i > 0; --i) {
+      const int a = at[i - 1], b = at[i];
+      if (Skew) slot.sign *= (a < b) - (a > b);
+      at[i - 1] = min(a, b);
+      at[i] = max(a, b);
     }
-    slot.index += binomial(at[a] + (Skew ? 0 : place), place + 1);
   }
+  // Unrolled, so that every division is by a constant.
+#pragma unroll
+  for (int place = 0; place < kRank; ++place) slot.index += binomial(at[place] + (Skew ? 0LL : place), place + 1);
   return slot.sign == 0 ? PackedSlot{0, 0} : slot;
 }
 
