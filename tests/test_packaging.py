@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
+import numpy as np
 from conftest import ROOT, devices
 
 
@@ -17,9 +19,9 @@ def test_a_wheel_runs_the_example(tmp_path):
     )
     home = tmp_path / "an environment"
     venv.create(home)
-    subprocess.run(
-        [*pip, "--python", home / "bin/python", "install", "--no-index", *tmp_path.glob("*.whl")], check=True
-    )
+    subprocess.run([*pip, "--python", home / "bin/python", "install", "--no-deps", *tmp_path.glob("*.whl")], check=True)
+    for part in Path(np.__file__).parents[1].glob("numpy*"):  # So that the test needs no network.
+        (next(home.glob("lib/*/site-packages")) / part.name).symlink_to(part)
 
     (tmp_path / "example.cu").write_text((ROOT / "examples/mandelbrot.cu").read_text())
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
@@ -32,6 +34,8 @@ def test_a_wheel_runs_the_example(tmp_path):
         check=False,
     )
     assert done.stdout.endswith("the set's area is about 1.52\n"), done.stderr
+    script = "import anywarp as aw; print(aw.arange(5).sum())"
+    assert subprocess.check_output([home / "bin/python", "-c", script], cwd=tmp_path, env=environment) == b"10\n"
     for library in home.glob("lib/*/site-packages/anywarp/lib/libanywarp*"):
         needs = subprocess.check_output(["ldd", library], text=True)
         assert [word for word in ("LLVM", "clang", "not found", str(ROOT)) if word in needs] == []
