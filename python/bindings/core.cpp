@@ -109,4 +109,5 @@ NB_MODULE(_core, module) {
   bind_functions(module);
   bind_libraries(module);
   bind_kernels(module);
+  bind_checking(module);
 }

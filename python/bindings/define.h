@@ -100,5 +100,6 @@ void bind_ufuncs(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_libraries(nb::module_& module);
 void bind_kernels(nb::module_& module);
+void bind_checking(nb::module_& module);
 
 }  // namespace anywarp::bindings

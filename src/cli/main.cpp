@@ -9,11 +9,12 @@ namespace {
 constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there is none, on the CPU.
 
   anywarp run [--device auto|cpu|cuda] [compiler flags] FILE... [-- program arguments]
+  anywarp check      runs it likewise on the CPU, and tells where it is wrong
   anywarp devices    the limits and memory of each device
   anywarp doctor     what was found, what is missing, and how to mend it
   anywarp --version
 
-`anywarp run --help` lists the compiler flags.
+`anywarp run --help` and `anywarp check --help` list their options and the compiler flags.
 )";
 
 int dispatch(const Words& words) {
@@ -24,6 +25,7 @@ int dispatch(const Words& words) {
   const std::string& verb = words.front();
   const Words rest(words.begin() + 1, words.end());
   if (verb == "run") return run(rest);
+  if (verb == "check") return check(rest);
   const bool known = verb == "devices" || verb == "doctor";
   const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h" || word == "help"; };
   if (is_help(verb) || (known && !rest.empty() && is_help(rest.front()))) {
@@ -36,7 +38,8 @@ int dispatch(const Words& words) {
   }
   if (!known) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
-         is_file(verb) ? "; did you mean `anywarp run " + verb + "`?" : suggestion(verb, {"run", "devices", "doctor"}));
+         is_file(verb) ? "; did you mean `anywarp run " + verb + "`?"
+                       : suggestion(verb, {"run", "check", "devices", "doctor"}));
   }
   if (!rest.empty())
     fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());

@@ -6,7 +6,7 @@
 #include "base/platform/process.h"
 #include "base/settings.h"
 #include "base/text.h"
-#include "cli/verbs.h"
+#include "cli/program_line.h"
 #include "device/registry.h"
 #include "program/build.h"
 #include "program/support/unseen_errors.h"
@@ -21,27 +21,7 @@ Builds the files, unless that is cached, runs the program and exits with its sta
   --device auto|cpu|cuda|cuda:N  where kernels run; ANYWARP_DEVICE sets the default
   --source-root FOLDER           name the files under FOLDER relative to it
   --no-run                       only build, to -o; print the device, then any NAME=VALUE that the program needs set
-
-The compiler flags are nvcc's:
 )";
-
-/// Removes `--name VALUE` and `--name=VALUE` from `words`, and returns the last value.
-std::string take_option(Words& words, const std::string& name) {
-  std::string value;
-  for (auto word = words.begin(); word != words.end();) {
-    if (word->starts_with(name + "=")) {
-      value = word->substr(name.size() + 1);
-      word = words.erase(word);
-    } else if (*word == name) {
-      if (word + 1 == words.end()) fail(ErrorKind::invalid_argument, "{} needs a value", name);
-      value = word[1];
-      word = words.erase(word, word + 2);
-    } else {
-      ++word;
-    }
-  }
-  return value;
-}
 
 std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
   std::map<std::string, std::string> variables;
@@ -62,18 +42,11 @@ void keep_copy(const Path& program, const Path& output) {
 }  // namespace
 
 int run(const Words& words) {
-  const auto divider = std::ranges::find(words, "--");
-  Words flags(words.begin(), divider);
-  if (std::erase(flags, "--help") + std::erase(flags, "-h") > 0) {
-    fmt::print("{}{}", kUsage, describe_build_flags());
-    return 0;
-  }
-  const std::string device = take_option(flags, "--device");
-  const Path root = take_option(flags, "--source-root");
-  const bool only_build = std::erase(flags, "--no-run") > 0;
-  BuildOptions options = parse_build_options(flags);
-  options.compile.source_root = root.has_filename() ? root : root.parent_path();
-  options.compile.color = wants_color();
+  ProgramLine line(words);
+  if (line.shows_help(kUsage)) return 0;
+  const std::string device = line.take("--device");
+  const bool only_build = line.take_flag("--no-run");
+  const BuildOptions options = line.build_options();
 
   std::unique_ptr<Toolchain> toolchain;
   const auto prepare = [&](const DeviceChoice& choice) { toolchain = choice.backend->load().toolchain(choice.open()); };
@@ -96,10 +69,8 @@ int run(const Words& words) {
   const bool disposable = program.parent_path() == scratch->path();
   if (!disposable) scratch.reset();
 
-  Words arguments{options.inputs.front().path.stem()};
-  if (divider != words.end()) arguments.insert(arguments.end(), divider + 1, words.end());
   for (const auto& [name, value] : environment_for(choice)) platform::set_environment(name.c_str(), value);
-  platform::become(program, arguments, disposable);
+  platform::become(program, line.arguments(options), disposable);
 }
 
 }  // namespace anywarp::cli

@@ -10,6 +10,7 @@ namespace anywarp::cli {
 using Words = std::vector<std::string>;
 
 int run(const Words& words);
+int check(const Words& words);
 int list_devices();
 int doctor();
 

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/platform/processor.h"
+#include "cpu/check/session.h"
 #include "cpu/frontend/module_source.h"
 #include "cpu/frontend/toolchain.h"
 #include "cpu/runtime/launch.h"
@@ -41,7 +42,9 @@ class CpuModule final : public Module {
  public:
   explicit CpuModule(CompiledSource source)
       : loaded_(std::make_shared<LoadedModule>(std::move(source.bitcode), std::map<std::string, void*>())),
-        instantiated_(std::move(source.instantiated)) {}
+        instantiated_(std::move(source.instantiated)) {
+    loaded_->sources = std::move(source.sources);
+  }
 
   std::shared_ptr<Kernel> kernel(std::string_view name) override {
     return std::make_shared<CpuKernel>(loaded_, *loaded_->kernel(find_kernel_symbol(name, symbols(), instantiated_)));
@@ -172,6 +175,7 @@ class CpuBackend final : public Backend {
  public:
   const std::vector<Device*>& devices() override { return devices_; }
   std::unique_ptr<Toolchain> toolchain(Device& /*device*/) override { return make_toolchain(); }
+  std::unique_ptr<Checker> start_checker() override { return check::start_checker(); }
 
   std::vector<Checkup> examine() override {
     return {{Checkup::State::found, "CPU",

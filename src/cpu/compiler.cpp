@@ -10,6 +10,9 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "cpu/check/compile/emitter.h"
+#include "cpu/check/compile/instrument.h"
+#include "cpu/check/compile/prepare.h"
 #include "cpu/lower/arithmetic.h"
 #include "cpu/lower/host_target.h"
 #include "cpu/lower/isolate.h"
@@ -92,9 +95,17 @@ Function& find_kernel(llvm::Module& module, const std::string& symbol) {
   return *kernel;
 }
 
+void check_local_memory(const Function& thread, const std::string& kernel) {
+  if (const std::size_t bytes = frame_bytes(thread); bytes > kLocalLimit + kBlockAlignment) {
+    fail(ErrorKind::launch_limit, "{} needs {} of local memory a thread, and the limit is {}", source_name(kernel),
+         format_bytes(bytes), format_bytes(kLocalLimit));
+  }
+}
+
 /// Returns what the entry, if there is one, needs of the runtime.
 KernelFacts finish_for_scalar_engine(llvm::Module& module, const SharedLayout& shared, const Function* entry) {
   optimize(module, std::nullopt);
+  for_each_body(module, check::expand_conditions);
   std::vector<std::uint32_t> dereferenced;
   for_each_body(module, [&](Function& function) {
     expand_divisions(function, Divisions::all);
@@ -142,11 +153,21 @@ CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::st
   const SharedLayout shared = lay_out_shared_memory(*module, &body);
   const Function& thread = isolate_kernel(*module, body);
   KernelFacts facts = finish_for_scalar_engine(*module, shared, &thread);
-  if (const std::size_t bytes = frame_bytes(thread); bytes > kLocalLimit + kBlockAlignment) {
-    fail(ErrorKind::launch_limit, "{} needs {} of local memory a thread, and the limit is {}", source_name(kernel),
-         format_bytes(bytes), format_bytes(kLocalLimit));
-  }
+  check_local_memory(thread, kernel);
   return {emit_object(*module), std::move(facts)};
+}
+
+CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  Function& body = find_kernel(*module, kernel);
+  const SharedLayout shared = lay_out_shared_memory(*module, &body, check::kVariableGap);
+  const Function& thread = isolate_kernel(*module, body, check::prepare);
+  check_local_memory(thread, kernel);
+  const std::vector<check::Site> sites = check::instrument(*module, shared);
+  finish_step(*module, "instrument");
+  KernelFacts facts = finish_for_scalar_engine(*module, shared, nullptr);
+  return {{emit_object(*module), std::move(facts)}, check::write_sites(sites)};
 }
 
 std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,

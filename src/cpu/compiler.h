@@ -31,6 +31,14 @@ std::string compile_base(std::string_view bitcode);
 
 CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::string& kernel);
 
+struct CheckedKernel {
+  CompiledKernel kernel;
+  std::string sites;  ///< For `check::read_sites`.
+};
+
+/// For the scalar engine, with calls of the checker.
+CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel);
+
 /// The result holds for this block shape only.
 std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,
                                                               Dim3 block);

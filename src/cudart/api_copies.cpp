@@ -2,6 +2,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/check/program.h"
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
 #include "cudart/images.h"
@@ -48,6 +49,7 @@ Rows examine(const char* role, const void* pointer, size_t pitch, Extent extent,
 void copy_rows(const Rows& to, const Rows& from, Extent extent) {
   if (to.pitch == extent.width && from.pitch == extent.width) extent = {extent.width * extent.height};
   for (size_t row = 0; row < extent.height; ++row) {
+    cpu::check::check_copy(to.start + (row * to.pitch), from.start + (row * from.pitch), extent.width);
     cpu::copy_in_parallel(to.start + (row * to.pitch), from.start + (row * from.pitch), extent.width);
   }
 }
@@ -75,7 +77,7 @@ void copy(void* target, size_t target_pitch, const void* source, size_t source_p
                             kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
   const std::shared_ptr<Stream> stream = Stream::from(order.value_or(nullptr));
   const bool captured = order && stream->capture_status() != cudaStreamCaptureStatusNone;
-  if (order && !captured && from.pageable && !to.pageable && stream->busy()) {
+  if (order && !captured && from.pageable && !to.pageable && (stream->busy() || cpu::check::is_checking_program())) {
     const auto staged = std::make_shared<std::vector<std::byte>>(extent.width * extent.height);
     const Rows held{staged->data(), extent.width, false, false};
     copy_rows(held, from, extent);
@@ -93,6 +95,7 @@ void fill(void* target, size_t pitch, int value, Extent extent, Order order) {
   const Rows to = examine("destination", target, pitch, extent, true);
   run_in_order(*Stream::from(order.value_or(nullptr)), order || to.device_only, [=] {
     for (size_t row = 0; row < extent.height; ++row) {
+      cpu::check::check_fill(to.start + (row * pitch), extent.width);
       cpu::fill_in_parallel(to.start + (row * pitch), static_cast<std::uint8_t>(value), extent.width);
     }
   });

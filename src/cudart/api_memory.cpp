@@ -1,4 +1,5 @@
 // The runtime API for allocating and describing memory.
+#include "cpu/check/program.h"
 #include "cpu/runtime/machine.h"
 #include "cudart/images.h"
 #include "cudart/stream.h"
@@ -101,7 +102,9 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
     const std::shared_ptr<void> owner(memory, [armed](void* pointer) {
       if (*armed) heap().release(number(pointer));
     });
-    Stream::from(stream)->submit([owner] {});
+    Stream::from(stream)->submit([owner, bytes = heap().find(number(memory)).value_or(Heap::Allocation{}).size] {
+      anywarp::cpu::check::check_fill(host_view(owner.get()), bytes);  // Other streams must be done with it.
+    });
     *armed = true;
   });
 }

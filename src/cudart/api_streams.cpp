@@ -1,9 +1,11 @@
 // The runtime API for streams, events and captured graphs.
 #include <algorithm>
 
+#include "cpu/check/program.h"
 #include "cudart/stream.h"
 
 using namespace anywarp::cudart;
+using anywarp::cpu::check::is_checking_program;
 
 namespace {
 
@@ -67,7 +69,10 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return readiness(__func__, [&] { return !Stream::from(stream)->busy(); });
+  return readiness(__func__, [&] {
+    if (is_checking_program()) Stream::from(stream)->synchronize();  // The work is done, and now the host knows.
+    return !Stream::from(stream)->busy();
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -116,7 +121,10 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return readiness(__func__, [&] { return mark_of(snapshot(event)).reached(); });
+  return readiness(__func__, [&] {
+    if (is_checking_program()) mark_of(snapshot(event)).wait();
+    return mark_of(snapshot(event)).reached();
+  });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

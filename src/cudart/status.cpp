@@ -5,7 +5,10 @@
 #include <utility>
 
 #include "base/platform/faults.h"
+#include "cpu/check/program.h"
+#include "cpu/check/session.h"
 #include "cpu/runtime/machine.h"
+#include "cudart/checking.h"
 #include "program/support/unseen_errors.h"
 
 namespace anywarp::cudart {
@@ -55,13 +58,22 @@ cudaError_t code_for(ErrorKind kind) {
 }
 
 cudaError_t record(std::string_view what, cudaError_t code, std::string_view detail) {
-  unseen().add(code, fmt::format("{} failed with {}: {}", what, name_and_text(code).first, detail));
+  const std::string message = fmt::format("{} failed with {}: {}", what, name_and_text(code).first, detail);
+  unseen().add(code, message);
+  cpu::check::report_api_error(code, message);
   return last_error = code;
 }
 
 cudaError_t seen(cudaError_t code) {
-  if (code != cudaSuccess) unseen().mark_seen(code, code == lasting_error);
+  if (code == cudaSuccess) return code;
+  unseen().mark_seen(code, code == lasting_error);
+  cpu::check::excuse_api_error(code);
   return code;
+}
+
+/// Only code that was built for the checker tells whether it uses a call's result.
+cudaError_t returned(cudaError_t code) {
+  return code != cudaSuccess && __anywarpHostSite && __anywarpHostSite->result_is_used ? seen(code) : code;
 }
 
 void take_fault() {
@@ -73,32 +85,35 @@ void take_fault() {
 
 [[maybe_unused]] const bool started = [] {
   make_output_live_if_asked();
-  platform::explain_host_faults();
+  start_checking_if_asked();
+  platform::explain_host_faults([] { cpu::check::report_host_fault(__anywarpHostSite); });
   return std::atexit(wind_up) == 0;
 }();
 
 }  // namespace
 
 cudaError_t query(std::string_view name, const std::function<void()>& body) {
+  cpu::check::host_call() = {name, __anywarpHostSite};
   try {
     require(!in_host_function, cudaErrorNotPermitted, "a stream's callback may not call CUDA");
     body();
     return cudaSuccess;
   } catch (const Failure& failure) {
-    return failure.code == lasting_error ? last_error = failure.code : record(name, failure.code, failure.what());
+    return returned(failure.code == lasting_error ? last_error = failure.code
+                                                  : record(name, failure.code, failure.what()));
   } catch (const Error& error) {
     const cudaError_t code = record(name, code_for(error.kind()), error.what());
     // No code says what is wrong with a setting or with anywarp itself, so the message is due even if the code is seen.
     if (code == cudaErrorUnknown || code == cudaErrorNotSupported || error.kind() == ErrorKind::invalid_argument)
       unseen().report();
-    return code;
+    return returned(code);
   } catch (const std::bad_alloc&) {
-    return record(name, cudaErrorMemoryAllocation, "the host is out of memory");
+    return returned(record(name, cudaErrorMemoryAllocation, "the host is out of memory"));
   }
 }
 
 cudaError_t call(std::string_view name, const std::function<void()>& body) {
-  if (lasting_error != cudaSuccess) return last_error = lasting_error;
+  if (lasting_error != cudaSuccess) return returned(last_error = lasting_error);
   return query(name, [&] {
     cpu::Machine::instance();
     device_was_used = true;
@@ -121,7 +136,8 @@ void wind_up() {
     for (const cpu::Queue::Mark& mark : cpu::Machine::instance().unfinished()) mark.wait();
     take_fault();
   }
-  unseen().report();
+  if (!cpu::check::is_checking_program()) unseen().report();
+  cpu::check::report_leaks();
   lasting_error = last_error = cudaSuccess;
 }
 

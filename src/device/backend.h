@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "anywarp/device.h"
+#include "check/checker.h"
 
 namespace anywarp {
 
@@ -25,6 +26,8 @@ class Backend {
   virtual const std::vector<Device*>& devices() = 0;
   /// What builds whole programs for `device`. Throws `unavailable`.
   virtual std::unique_ptr<Toolchain> toolchain(Device& device) = 0;
+  /// Null if its devices cannot be checked.
+  virtual std::unique_ptr<Checker> start_checker() { return nullptr; }
   virtual std::vector<Checkup> examine() = 0;
 };
 

@@ -42,7 +42,7 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
 TypedModule::TypedModule(Context& context, std::string source, CompileOptions options,
                          const std::vector<std::string>& flags)
     : context(context), source_(std::move(source)), options_(std::move(options)) {
-  apply_flags(options_, flags);
+  if (!flags.empty()) apply_flags(options_, flags);
   module_ = context.device.compile(source_, options_);
 }
 
@@ -113,6 +113,14 @@ TypedKernel TypedModule::kernel(const std::string& name) {
     found_[name] = {kernel, signature_of(is_symbol ? name : find_kernel_symbol(kernel->name(), symbols, {}))};
   }
   return {shared_from_this(), found_[name].first, name, found_[name].second};
+}
+
+TypedModule& TypedModule::twin_on(Context& other) {
+  CompileOptions options = options_;
+  options.hide_warnings = true;
+  if (!twin_ || &twin_->context != &other)
+    twin_ = std::make_shared<TypedModule>(other, source_, options, std::vector<std::string>());
+  return *twin_;
 }
 
 bool TypedModule::has_variable(const std::string& name) const {

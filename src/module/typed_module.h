@@ -31,6 +31,10 @@ class TypedModule : public std::enable_shared_from_this<TypedModule> {
   /// A struct is seen as its bytes.
   Array variable(const std::string& name);
 
+  /// The same source on another device. It is compiled once.
+  TypedModule& twin_on(Context& other);
+  [[nodiscard]] Module& compiled() const { return *module_; }
+
   Context& context;
   std::map<std::string, Array> variables;  ///< Those asked for so far.
 
@@ -42,6 +46,7 @@ class TypedModule : public std::enable_shared_from_this<TypedModule> {
   std::string source_;
   CompileOptions options_;
   std::shared_ptr<Module> module_;
+  std::shared_ptr<TypedModule> twin_;
   std::mutex mutex_;
   std::map<std::string, Signature> signatures_;  ///< By symbol.
   std::map<std::string, std::pair<std::shared_ptr<Kernel>, Signature>> found_;

@@ -112,15 +112,15 @@ void make_program(Toolchain& toolchain, const BuildOptions& options, const Path&
 
 }  // namespace
 
-void check_output_path(const Path& output, const BuildOptions& options) {
+void check_output_path(const Path& output, const BuildOptions& options, std::string_view what) {
   constexpr std::array source_endings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
   std::error_code ignored;
   const auto is_output = [&](const Input& input) { return fs::equivalent(input.path, output, ignored); };
   if (std::ranges::any_of(options.inputs, is_output) ||
       (is_file(output) && std::ranges::find(source_endings, output.extension()) != source_endings.end())) {
-    fail(ErrorKind::invalid_argument, "-o {} would overwrite a source or input file", output.string());
+    fail(ErrorKind::invalid_argument, "{} {} would overwrite a source or input file", what, output.string());
   }
-  if (fs::is_directory(output, ignored)) fail(ErrorKind::invalid_argument, "-o {} is a folder", output.string());
+  if (fs::is_directory(output, ignored)) fail(ErrorKind::invalid_argument, "{} {} is a folder", what, output.string());
 }
 
 void build_outputs(Toolchain& toolchain, const BuildOptions& options) {

@@ -16,6 +16,6 @@ void build_outputs(Toolchain& toolchain, const BuildOptions& options);
 Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch);
 
 /// Throws `invalid_argument` unless `output` can be written without harming a source file.
-void check_output_path(const Path& output, const BuildOptions& options);
+void check_output_path(const Path& output, const BuildOptions& options, std::string_view what = "-o");
 
 }  // namespace anywarp

@@ -211,8 +211,8 @@ std::string CompileFlags::fingerprint() const {
                                        digest_all(system_include_folders), digest_all(pre_includes), digest_all(macros),
                                        digest_all(host_flags), digest_all(architectures), digest_all(gpu_flags),
                                        standard, host_optimization});
-  return fmt::format("{}{:d}{:d}{:d}{:d}{:d}{:d}{:d}", text, debug, relocatable, fuse_multiply_add, per_thread_stream,
-                     hide_warnings, warnings_are_errors, color);
+  return fmt::format("{}{:d}{:d}{:d}{:d}{:d}{:d}{:d}{:d}", text, checked, debug, relocatable, fuse_multiply_add,
+                     per_thread_stream, hide_warnings, warnings_are_errors, color);
 }
 
 BuildOptions parse_flags(const std::vector<std::string>& words) {

@@ -31,7 +31,8 @@ struct CompileFlags {
   bool hide_warnings = false;
   bool warnings_are_errors = false;
   bool color = false;
-  Path source_root;  ///< Files under it go by their relative names, in messages, `__FILE__` and the cache.
+  bool checked = false;  ///< Host code tells the checker what it does.
+  Path source_root;      ///< Files under it go by their relative names, in messages, `__FILE__` and the cache.
 
   /// Differs whenever the flags do.
   [[nodiscard]] std::string fingerprint() const;

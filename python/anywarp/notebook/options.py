@@ -63,6 +63,8 @@ def run_parser(magic: str, description: str) -> Parser:
     parser.add_value("--args", help="the program's arguments")
     parser.add_value("--input", help=r"the program's standard input; \n starts a new line")
     parser.add_value("--input-file", help="a file to give it as standard input")
+    parser.add_argument("--check", action="store_true", help="run on the CPU, and tell where the program is wrong")
+    parser.add_value("--suppress", help="a file of findings for --check to leave out")
     parser.add_argument("-t", "--timeit", action="store_true", help="show how long the program takes, not its output")
     parser.add_argument("-p", "--profile", action="store_true", help="run under one of NVIDIA's profilers")
     parser.add_value("-l", "--profiler", help="which one", choices=[profiler.value for profiler in defaults.Profiler])

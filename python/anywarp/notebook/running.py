@@ -1,4 +1,4 @@
-"""Builds and runs a cell's program: plainly, timed, or under a profiler."""
+"""Builds and runs a cell's program: plainly, checked, timed, or under a profiler."""
 
 import argparse
 import glob
@@ -16,6 +16,7 @@ from typing import IO
 from IPython.core.magics.execution import TimeitResult
 
 from anywarp._commands import program
+from anywarp.notebook.checking import run_checked
 from anywarp.notebook.failure import CellError
 from anywarp.notebook.live_output import check_status, run_live
 from anywarp.notebook.options import split_compiler_flags, split_words
@@ -81,12 +82,21 @@ def _profiler_command(options: argparse.Namespace) -> list[str]:
 
 def build_and_run(root: Path, sources: list[Path], include_folders: list[Path], options: argparse.Namespace) -> None:
     """Do what the options of a ``%%cuda`` or ``%cuda_group_run`` ask, with these files under `root`."""
-    command = [program("anywarp"), "run", "--source-root", str(root), *split_compiler_flags(options.compiler_args)]
+    if options.check and (options.timeit or options.profile):
+        raise CellError("--check goes with neither --timeit nor --profile")
+    if options.suppress and not options.check:
+        raise CellError("--suppress needs --check")
+    command = [program("anywarp"), "check" if options.check else "run", "--source-root", str(root)]
+    command += split_compiler_flags(options.compiler_args)
+    command += [f"--suppress={options.suppress}"] if options.suppress else []
     command += [f"--device={options.device}"] if options.device else []
     command += ["-I" + str(folder).replace(",", "\\,") for folder in include_folders]
     command += map(str, sources)
     arguments = split_words(options.args or "")
     with _standard_input(options) as stdin:
+        if options.check:
+            run_checked(command, arguments, stdin)
+            return
         if not options.timeit and not options.profile:
             run_live([*command, "--", *arguments], stdin)
             return

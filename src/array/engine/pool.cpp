@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "check/checker.h"
 
 namespace anywarp::array {
 namespace {
@@ -15,10 +16,20 @@ std::size_t size_class(std::size_t bytes) {
   return std::max(step, (bytes + step - 1) / step * step);
 }
 
+/// The checker does this itself for the memory of its own device.
+void fill_as_unwritten(Stream& stream, const Memory& memory, std::size_t bytes) {
+  const std::vector<std::uint32_t> words(1024, kUnwrittenWord);
+  std::size_t done = std::min(bytes, words.size() * sizeof kUnwrittenWord);
+  stream.upload(memory, std::as_bytes(std::span(words)).first(done));
+  for (; done < bytes; done *= 2) stream.copy(memory + done, memory, std::min(done, bytes - done));
+  stream.synchronize();
+}
+
 }  // namespace
 
 std::unique_ptr<Block> Pool::take(std::size_t bytes, const Timeline& timeline) {
-  const std::size_t size = size_class(bytes);
+  const std::size_t size = check ? bytes : size_class(bytes);
+  if (check) std::erase_if(retired_, [](const Retired& retired) { return retired.is_own && retired.done(); });
   std::unique_ptr<Block> block;
   if (const auto found = spare_.find(size); found != spare_.end() && !found->second.empty()) {
     auto& blocks = found->second;
@@ -44,6 +55,8 @@ std::unique_ptr<Block> Pool::take(std::size_t bytes, const Timeline& timeline) {
       release_spare();
     }
   }
+  block->check = check;
+  if (check && device_.info().platform != Platform::host) fill_as_unwritten(*timeline.stream, block->memory, size);
   used_bytes += size;
   return block;
 }
@@ -52,6 +65,11 @@ void Pool::give_back(std::unique_ptr<Block> block) {
   const std::size_t size = block->memory.buffer->size();
   block->seen_by_host = false;
   used_bytes -= size;
+  if (check || block->check) {
+    retire(std::move(block));
+    retired_.back().is_own = true;
+    return;
+  }
   spare_bytes += size;
   spare_[size].push_back(std::move(block));
 }
@@ -65,11 +83,13 @@ void Pool::retire(std::unique_ptr<Block> block) noexcept {
   }
 }
 
+bool Pool::Retired::done() const {
+  return std::ranges::all_of(events, [](const auto& event) { return event->done(); });
+}
+
 void Pool::release_retired() {
   if (retired_.empty()) return;
-  const auto done = std::ranges::partition(retired_, [](const Retired& retired) {
-    return !std::ranges::all_of(retired.events, [](const auto& event) { return event->done(); });
-  });
+  const auto done = std::ranges::partition(retired_, std::not_fn(&Retired::done));
   // Their owners may come back here, so they are dropped only when the list is in order again.
   const std::vector<Retired> dropped(std::make_move_iterator(done.begin()), std::make_move_iterator(done.end()));
   retired_.erase(done.begin(), done.end());

@@ -25,11 +25,17 @@ class Pool {
   void release_spare();
 
   std::size_t used_bytes = 0, spare_bytes = 0;
+  /// The number of the running check, or zero. Under one, a block has the size asked for, starts as `kUnwrittenWord`,
+  /// and is not reused.
+  static inline std::uint64_t check = 0;
 
  private:
   struct Retired {
     std::unique_ptr<Block> block;
     std::vector<std::shared_ptr<Event>> events;
+    bool is_own = false;
+
+    [[nodiscard]] bool done() const;
   };
 
   Device& device_;

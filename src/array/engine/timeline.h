@@ -51,6 +51,7 @@ class Block {
 
   const Memory memory;
   bool seen_by_host = false;  ///< It is shared with a library that knows nothing of streams.
+  std::uint64_t check = 0;    ///< The number of the check that it was made under, if any.
 
  private:
   struct Use {

@@ -25,6 +25,7 @@ thread_local sigjmp_buf* landing = nullptr;
 thread_local std::optional<Fault> caught;
 thread_local const std::function<bool(std::uintptr_t)>* stopping = nullptr;
 std::array<struct sigaction, NSIG> earlier_handlers;
+void (*on_host_fault)() = nullptr;
 
 bool holds_device_pointer(const ucontext_t& context) {
   const std::span<const greg_t> general(context.uc_mcontext.gregs, REG_RSP);
@@ -43,6 +44,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     constexpr std::string_view message =
         "anywarp: host code dereferenced a device pointer; copy the data with cudaMemcpy, or use cudaMallocManaged\n";
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+    if (on_host_fault) on_host_fault();
   }
   const struct sigaction& earlier = earlier_handlers[signal];
   if (earlier.sa_flags & SA_SIGINFO) {
@@ -141,6 +143,9 @@ void prod_guarded_threads() {
 
 void abandon_guarded() { siglongjmp(*landing, 1); }
 
-void explain_host_faults() { install_handlers(); }
+void explain_host_faults(void (*last_words)()) {
+  on_host_fault = last_words;
+  install_handlers();
+}
 
 }  // namespace anywarp::platform

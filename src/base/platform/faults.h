@@ -28,7 +28,7 @@ void prod_guarded_threads();
 
 [[noreturn]] void abandon_guarded();
 
-/// From now on, host code that dies of dereferencing a device pointer says so.
-void explain_host_faults();
+/// From now on, host code that dies of dereferencing a device pointer says so, and calls `last_words`.
+void explain_host_faults(void (*last_words)());
 
 }  // namespace anywarp::platform

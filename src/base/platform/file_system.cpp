@@ -1,6 +1,7 @@
 #include "base/platform/file_system.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -80,5 +81,9 @@ Path user_cache_folder() {
 }
 
 bool is_executable(const Path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
+
+bool matches_pattern(const std::string& path, const std::string& pattern) {
+  return fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+}
 
 }  // namespace anywarp::platform

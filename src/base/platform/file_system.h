@@ -40,4 +40,7 @@ std::filesystem::path user_cache_folder();
 /// Whether the system would start the file: it has the right, and so has its file system.
 bool is_executable(const std::filesystem::path& path);
 
+/// As a shell matches names, but `*` takes slashes too.
+bool matches_pattern(const std::string& path, const std::string& pattern);
+
 }  // namespace anywarp::platform

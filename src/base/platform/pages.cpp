@@ -38,6 +38,18 @@ void Pages::seal_code(std::size_t bytes) const {
   __builtin___clear_cache(reinterpret_cast<char*>(data_), reinterpret_cast<char*>(data_ + bytes));
 }
 
+void Pages::retire() const {
+  // A new mapping, so that the system can join it with its neighbours: a process may have only so many.
+  [[maybe_unused]] const void* same =
+      mmap(data_, size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+void discard_pages(std::uintptr_t start, std::size_t bytes) {
+  const std::uintptr_t first = round_up(start, kPageBytes);
+  const std::uintptr_t end = (start + bytes) / kPageBytes * kPageBytes;
+  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_DONTNEED);
+}
+
 std::size_t total_memory() {
   static const std::size_t total = [] {
     auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));

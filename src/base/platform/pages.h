@@ -36,6 +36,8 @@ class Pages {
 
   /// Makes the first `bytes` executable and no longer writable.
   void seal_code(std::size_t bytes) const;
+  /// Gives the memory back and keeps the addresses, which fault from now on.
+  void retire() const;
 
  private:
   void swap(Pages& other) noexcept {
@@ -50,6 +52,9 @@ class Pages {
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
 };
+
+/// Gives back the memory of the whole pages in this part of some `Pages`, which then hold zeros.
+void discard_pages(std::uintptr_t start, std::size_t bytes);
 
 /// The machine's memory, or the container's limit if that is lower.
 std::size_t total_memory();

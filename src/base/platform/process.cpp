@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <system_error>
 
@@ -30,6 +32,13 @@ std::vector<char*> argument_vector(const std::vector<std::string>& words) {
 
 [[noreturn]] void cannot_start(const std::string& program, int code) {
   fail(ErrorKind::system, "cannot start {}: {}", program, std::generic_category().message(code));
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 std::string read_to_end(int descriptor) {
@@ -60,10 +69,26 @@ Finished run_captured(const std::vector<std::string>& command) {
   std::string output = read_to_end(ends[0]);
   close(ends[0]);
   if (code != 0) cannot_start(command[0], code);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  return {wait_for(child), std::move(output)};
+}
+
+int run_attached(const Path& program, const std::vector<std::string>& arguments) {
+  static volatile std::sig_atomic_t attached = 0;
+  const pid_t parent = getpid();
+  const std::vector<char*> words = argument_vector(arguments);
+  attached = fork();
+  if (attached < 0) cannot_start(program.string(), errno);
+  if (attached == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent) execv(program.c_str(), words.data());
+    std::perror(program.c_str());
+    _exit(127);
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), std::move(output)};
+  constexpr std::array stopping{SIGINT, SIGTERM, SIGHUP};
+  for (const int signal : stopping) std::signal(signal, [](int number) { kill(attached, number); });
+  const int status = wait_for(attached);
+  for (const int signal : stopping) std::signal(signal, SIG_DFL);
+  return status;
 }
 
 void become(const Path& program, const std::vector<std::string>& arguments, bool disposable) {

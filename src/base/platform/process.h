@@ -17,6 +17,10 @@ struct Finished {
 /// Runs `command`, whose first word is a path, with no input.
 Finished run_captured(const std::vector<std::string>& command);
 
+/// Runs `program` with this process's input and output, and returns its status as `Finished` has it. Meanwhile the
+/// signals that ask this process to stop go to the program instead.
+int run_attached(const std::filesystem::path& program, const std::vector<std::string>& arguments);
+
 /// Turns this process into `program`, which so gets its input, output and signals.
 /// A `disposable` program's folder is removed first.
 [[noreturn]] void become(const std::filesystem::path& program, const std::vector<std::string>& arguments,

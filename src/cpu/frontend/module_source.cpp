@@ -76,7 +76,8 @@ CompiledSource compile_module_source(std::string_view source, const CompileOptio
     made = translate(std::string(source), options);
     Cache::shared().store(key, made.bitcode, made.notes, made.dependencies);
   }
-  CompiledSource result{std::move(made.bitcode), {}};
+  CompiledSource result{std::move(made.bitcode), {}, {{options.file_name, std::string(source)}}};
+  for (const auto& [name, text] : options.headers) result.sources[fmt::format("{}/{}", kHeaderFolder, name)] = text;
   for (const std::string& name : options.names) {
     const std::size_t end = made.notes.find(kSeparator);
     result.instantiated[name] = made.notes.substr(0, end);

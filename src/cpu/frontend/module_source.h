@@ -11,6 +11,7 @@ namespace anywarp::cpu {
 struct CompiledSource {
   std::string bitcode;
   std::map<std::string, std::string> instantiated;  ///< Symbols by `CompileOptions::names`.
+  std::map<std::string, std::string> sources;       ///< The texts that were given, by the names that messages use.
 };
 
 /// Compiles device code alone, with none of the system's headers, through the disk cache. Throws `compile`.

@@ -11,6 +11,7 @@
 #include "base/platform/host_compiler.h"
 #include "base/platform/shared_library.h"
 #include "base/text.h"
+#include "cpu/check/compile/host_code.h"
 #include "cpu/frontend/clang_job.h"
 #include "cpu/frontend/device_image.h"
 #include "cpu/frontend/embed_image.h"
@@ -71,6 +72,7 @@ Words host_side_flags(Language language, const CompileFlags& flags) {
   for (const std::string& flag : flags.host_flags) {
     if (!is_for_linker(flag)) words.push_back(flag == "-fopenmp" ? "-fopenmp=libomp" : flag);
   }
+  if (flags.checked) append(words, {"-gline-tables-only", "-fdebug-compilation-dir=."});
   return words;
 }
 
@@ -83,7 +85,7 @@ Words file_flags(const Input& source, const CompileFlags& flags) {
   if (flags.hide_warnings) words.emplace_back("-w");
   if (flags.warnings_are_errors) words.emplace_back("-Werror");
   words.emplace_back(flags.color ? "-fcolor-diagnostics" : "-fno-color-diagnostics");
-  if (!flags.source_root.empty()) words.push_back("-fmacro-prefix-map=" + (flags.source_root / "").string() + "=");
+  if (!flags.source_root.empty()) words.push_back("-ffile-prefix-map=" + (flags.source_root / "").string() + "=");
   if (source.language == Language::cuda) {
     // Tells this file's static kernels and variables from those of other files.
     words.push_back("-cuid=" + digest_all({source.path.filename(), read_file(source.path), flags.fingerprint()}));
@@ -145,6 +147,7 @@ class ClangToolchain final : public Toolchain {
 
     const auto messages = [&] { return merge_messages({sides.front().job.get(), sides.back().job.get()}); };
     if (!sides.front().module || !sides.back().module) throw Error(ErrorKind::compile, messages());
+    if (flags.checked) check::instrument_host_code(*sides.front().module);
     if (sides.size() > 1) {
       embed_image(*sides.front().module, make_device_image(*sides.back().module, flags.relocatable), flags.relocatable);
     }

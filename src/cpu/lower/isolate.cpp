@@ -92,9 +92,13 @@ void distrust_restrict(Module& module) {
   }
 }
 
-void flatten(Module& module) {
+void flatten(Module& module, void (*prepare)(Module&) = nullptr) {
   run_passes(module, "globaldce");
-  StripDebugInfo(module);
+  if (prepare) {
+    prepare(module);
+  } else {
+    StripDebugInfo(module);
+  }
   distrust_restrict(module);
   for (Function& function : module) define_edge_cases(function);
   run_passes(module, "function(sroa<modify-cfg>)");
@@ -107,7 +111,7 @@ void flatten(Module& module) {
 
 }  // namespace
 
-Function& isolate_kernel(Module& module, Function& kernel) {
+Function& isolate_kernel(Module& module, Function& kernel, void (*prepare)(Module&)) {
   LLVMContext& context = module.getContext();
   Builder builder(context);
   auto* type = FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, false);
@@ -122,7 +126,8 @@ Function& isolate_kernel(Module& module, Function& kernel) {
   for (const Argument& parameter : kernel.args()) {
     Value* place = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread->getArg(0),
                                                       parameters[parameter.getArgNo()].offset);
-    arguments.push_back(parameter.hasByValAttr() ? place : builder.CreateLoad(parameter.getType(), place));
+    arguments.push_back(parameter.hasByValAttr() ? place
+                                                 : builder.CreateLoad(parameter.getType(), place, parameter.getName()));
   }
   builder.CreateCall(&kernel, arguments)->setAttributes(kernel.getAttributes().removeFnAttributes(context));
   builder.CreateRetVoid();
@@ -133,7 +138,7 @@ Function& isolate_kernel(Module& module, Function& kernel) {
   thread->addParamAttrs(0, block);
 
   separate_globals(module, false);
-  flatten(module);
+  flatten(module, prepare);
   return *thread;
 }
 

@@ -39,13 +39,15 @@ bool may_call_base(const SetVector<const Constant*>& reached) {
   });
 }
 
-void append_shared(SharedLayout& layout, const SetVector<const Constant*>& reached, const DataLayout& sizes) {
+void append_shared(SharedLayout& layout, const SetVector<const Constant*>& reached, const DataLayout& sizes,
+                   std::size_t gap) {
   for (const Constant* constant : reached) {
     const auto* global = dyn_cast<GlobalVariable>(constant);
     if (!global || global->getSection() != kSharedSection || layout.offsets.contains(global->getName())) continue;
-    const std::size_t offset = alignTo(layout.bytes, global->getAlign().valueOrOne());
+    const std::size_t offset =
+        alignTo(layout.bytes, std::max<std::size_t>(gap, global->getAlign().valueOrOne().value()));
     layout.offsets[global->getName()] = offset;
-    layout.bytes = offset + sizes.getTypeAllocSize(global->getValueType());
+    layout.bytes = offset + sizes.getTypeAllocSize(global->getValueType()) + gap;
   }
 }
 
@@ -102,13 +104,13 @@ std::vector<const Function*> address_taken_functions(const Module& module) {
   return functions;
 }
 
-SharedLayout lay_out_shared_memory(const Module& module, const Function* kernel) {
+SharedLayout lay_out_shared_memory(const Module& module, const Function* kernel, std::size_t gap) {
   SharedLayout layout;
   const auto own = kernel ? reachable_from({kernel}) : SetVector<const Constant*>();
   if (!kernel || may_call_base(own)) {
-    append_shared(layout, reachable_from(address_taken_functions(module)), module.getDataLayout());
+    append_shared(layout, reachable_from(address_taken_functions(module)), module.getDataLayout(), gap);
   }
-  append_shared(layout, own, module.getDataLayout());
+  append_shared(layout, own, module.getDataLayout(), gap);
   return layout;
 }
 

@@ -27,8 +27,9 @@ struct SharedLayout {
 };
 
 /// The static shared variables that `kernel` can reach. Those of the base object's functions come first, at the same
-/// offsets for every kernel; a null `kernel` gives only those.
-SharedLayout lay_out_shared_memory(const llvm::Module& module, const llvm::Function* kernel);
+/// offsets for every kernel; a null `kernel` gives only those. With a `gap`, each starts at a multiple of it, and at
+/// least that much is left free after each.
+SharedLayout lay_out_shared_memory(const llvm::Module& module, const llvm::Function* kernel, std::size_t gap = 0);
 
 /// The bytes of a function's own stack variables.
 std::size_t frame_bytes(const llvm::Function& function);

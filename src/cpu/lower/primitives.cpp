@@ -19,6 +19,7 @@ Primitive primitive_named(StringRef name) {
       .Case("printf", Primitive::print)
       .Cases({"trap", "assert", "stack_overflow"}, Primitive::stop)
       .Cases({"rounded", "grid_barrier", "context"}, Primitive::pure)
+      .StartsWith("check.", Primitive::check)
       .StartsWith("maths.", Primitive::pure)
       .StartsWith("divide.", Primitive::pure)
       .Default(Primitive::service);

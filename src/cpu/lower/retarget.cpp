@@ -7,9 +7,9 @@
 #include <array>
 
 #include "base/fail.h"
-#include "base/installation.h"
 #include "cpu/lower/host_target.h"
 #include "cpu/lower/maths_library.h"
+#include "cpu/lower/places.h"
 #include "cpu/lower/primitives.h"
 #include "cpu/ptx/inline_ptx.h"
 
@@ -94,17 +94,14 @@ void drop_gpu_attributes(Function& function) {
   if (primitive_named(function.getName()) != Primitive::none) set_primitive_attributes(function);
   for (Instruction& instruction : instructions(function)) {
     if (primitive_of(instruction) != Primitive::none) cast<CallInst>(instruction).setAttributes({});
-    if (auto* change = dyn_cast<AtomicRMWInst>(&instruction)) change->setSyncScopeID(SyncScope::System);
+    auto* change = dyn_cast<AtomicRMWInst>(&instruction);
+    if (change && change->getSyncScopeID() != SyncScope::SingleThread) change->setSyncScopeID(SyncScope::System);
   }
-}
-
-bool in_our_headers(const DILocation& place) {
-  return place.getFilename().contains(installation::data_folder().string());
 }
 
 std::string locate(const Instruction& instruction, int depth) {
   const DILocation* place = instruction.getDebugLoc().get();
-  if (place && !in_our_headers(*place)) {
+  if (is_users(place)) {
     return fmt::format("{}:{}:{}: ", place->getFilename().str(), place->getLine(), place->getColumn());
   }
   for (const User* user : instruction.getFunction()->users()) {

@@ -9,7 +9,17 @@ namespace {
 
 using namespace llvm;
 
-void fence(Builder& ir) { ir.CreateFence(AtomicOrdering::SequentiallyConsistent); }
+/// One system thread runs a whole block.
+SyncScope::ID scope_of(const PtxInstruction& in) {
+  return is_contained(in.statement.modifiers, "cta") ? SyncScope::SingleThread : SyncScope::System;
+}
+
+void fence(PtxInstruction& in) { in.ir.CreateFence(AtomicOrdering::SequentiallyConsistent, scope_of(in)); }
+
+/// Call before an access with "release", and after it with "acquire".
+void fence_for(PtxInstruction& in, const char* order) {
+  if (is_contained(in.statement.modifiers, order) || is_contained(in.statement.modifiers, "acq_rel")) fence(in);
+}
 
 /// Returns whether other threads' accesses are to be seen. Addresses within `.shared` are not supported.
 bool take_access_modifiers(PtxInstruction& in) {
@@ -22,12 +32,11 @@ bool take_access_modifiers(PtxInstruction& in) {
 
 void load_or_store(PtxInstruction& in, bool loads) {
   Builder& ir = in.ir;
-  const bool releases = is_contained(in.statement.modifiers, "release");
   const bool ordered = take_access_modifiers(in);
   const unsigned count = in.take("v4") ? 4 : in.take("v2") ? 2 : 1;
   const PtxType type = in.take_type();
   Value* start = in.address(loads ? 1 : 0);
-  if (releases) fence(ir);
+  fence_for(in, "release");
   for (unsigned i = 0; i < count; ++i) {
     Value* place = ir.CreateConstGEP1_32(in.type_of(type), start, i);
     if (loads) {
@@ -36,11 +45,12 @@ void load_or_store(PtxInstruction& in, bool loads) {
       ir.CreateStore(in.read(in.operand(1), i, type), place, ordered);
     }
   }
+  fence_for(in, "acquire");
 }
 
 void atomic(PtxInstruction& in, bool returns) {
   using enum AtomicRMWInst::BinOp;
-  constexpr auto order = AtomicOrdering::SequentiallyConsistent;
+  constexpr auto order = AtomicOrdering::Monotonic;
   take_access_modifiers(in);
   const PtxType type = in.take_type();
   const std::size_t first = returns ? 1 : 0;
@@ -58,10 +68,13 @@ void atomic(PtxInstruction& in, bool returns) {
                              .Case("inc", UIncWrap)
                              .Case("dec", UDecWrap)
                              .Default(Xchg);
-  Value* old = name == "cas"
-                   ? in.ir.CreateExtractValue(
-                         in.ir.CreateAtomicCmpXchg(place, value, in.read(first + 2, type), {}, order, order), 0)
-                   : in.ir.CreateAtomicRMW(operation, place, value, {}, order);
+  fence_for(in, "release");
+  Value* old =
+      name == "cas"
+          ? in.ir.CreateExtractValue(
+                in.ir.CreateAtomicCmpXchg(place, value, in.read(first + 2, type), {}, order, order, scope_of(in)), 0)
+          : in.ir.CreateAtomicRMW(operation, place, value, {}, order, scope_of(in));
+  fence_for(in, "acquire");
   if (returns) in.write(old, type);
 }
 
@@ -130,7 +143,7 @@ bool emit_ptx_memory_or_warp(PtxInstruction& in) {
   } else if (opcode == "membar" || opcode == "fence") {
     in.take_one_of({"sc", "acq_rel"});
     in.take_one_of({"cta", "gl", "gpu", "sys"});
-    fence(ir);
+    fence(in);
   } else if (opcode == "bar" || opcode == "barrier") {
     barrier(in);
   } else if (opcode == "vote") {

@@ -19,7 +19,7 @@ struct GridRun {
   const KernelCode& code;
   const LaunchShape& shape;
   const std::byte* arguments;
-  std::size_t static_shared_bytes;
+  std::size_t argument_bytes, static_shared_bytes;
 
   std::atomic<bool> aborted = false;
   std::array<std::uint32_t, 2> grid_barrier{};
@@ -45,7 +45,8 @@ class BlockMemory {
   std::byte* stacks(std::size_t bytes);
 
  private:
-  platform::Pages shared_{kSharedLimit + kBlockAlignment, platform::Pages::Use::sparse};
+  /// With room for the checker's gaps between variables.
+  platform::Pages shared_{kSharedLimit + (32 * kStaticSharedLimit), platform::Pages::Use::sparse};
   platform::Pages stacks_;
 };
 

@@ -58,48 +58,84 @@ std::uintptr_t Heap::take_small(std::size_t rounded) {
 }
 
 std::uintptr_t Heap::allocate(std::size_t bytes, Kind kind) {
-  std::uintptr_t start = 0;
-  {
-    const std::scoped_lock lock(mutex_);
-    // A GPU too maps whole 2 MiB pages.
-    start = bytes <= kLargestSmall ? take_small(small_size(bytes, kind))
-                                   : map(std::max(bytes, platform::round_up(bytes, platform::kHugePageBytes)));
-    allocations_[start] = {start, bytes, kind};
-    held_[kind] += bytes;
-  }
+  constexpr std::size_t kLeastGap = 64;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<HeapWatcher> watcher = watcher_;
+  const std::size_t room = watcher && bytes <= kLargestSmall ? bytes + std::max(bytes / 2, kLeastGap) : bytes;
+  const std::size_t piece = room <= kLargestSmall ? small_size(room, kind) : 0;
+  // A GPU too maps whole 2 MiB pages.
+  const std::uintptr_t start =
+      piece ? take_small(piece) : map(std::max(bytes, platform::round_up(bytes, platform::kHugePageBytes)));
+  const Allocation allocation = allocations_[start] = {start, bytes, kind, piece};
+  held_[kind] += bytes;
+  lock.unlock();
   const bool poisoned = kind == Kind::device || kind == Kind::in_kernel;
-  if (kind == Kind::in_kernel) {
+  if (watcher && kind != Kind::variable) {
+    // The watcher fills it.
+  } else if (kind == Kind::in_kernel) {
     std::fill_n(host_view(start), bytes, std::byte{kPoisonByte});
-  } else if (poisoned || bytes <= kLargestSmall) {
+  } else if (poisoned || piece) {
     fill_in_parallel(host_view(start), poisoned ? kPoisonByte : 0, bytes);
   }
+  if (watcher) watcher->allocated(allocation);
   return poisoned ? start | platform::kDeviceTag : start;
 }
 
 bool Heap::adopt(const void* start, std::size_t bytes, Kind kind) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto address = reinterpret_cast<std::uintptr_t>(start);
   const auto next = allocations_.lower_bound(address);
   if (holding(address, 0) || (next != allocations_.end() && next->first < address + bytes)) return false;
-  allocations_[address] = {address, bytes, kind};
+  const Allocation allocation = allocations_[address] = {address, bytes, kind};
   held_[kind] += bytes;
+  const std::shared_ptr<HeapWatcher> watcher = watcher_;
+  lock.unlock();
+  if (watcher) watcher->allocated(allocation);
   return true;
 }
 
 void Heap::release(std::uintptr_t pointer) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto entry = allocations_.extract(pointer & ~platform::kTagBits);
   if (!entry) return;  // A reset has released it.
   const Allocation& allocation = entry.mapped();
   held_[allocation.kind] -= allocation.size;
-  if (is_adopted(allocation.kind)) return;
-  if (allocation.size <= kLargestSmall) {
-    unused_[small_size(allocation.size, allocation.kind)].push_back(allocation.start);
+  if (const std::shared_ptr<HeapWatcher> watcher = watcher_) {
+    lock.unlock();
+    watcher->released(allocation);
+    lock.lock();
+  }
+  if (!is_adopted(allocation.kind)) (this->*(watcher_ ? &Heap::retire : &Heap::reclaim))(allocation);
+}
+
+void Heap::reclaim(const Allocation& allocation) {
+  if (allocation.piece) {
+    unused_[allocation.piece].push_back(allocation.start);
     return;
   }
   const auto mapping = mappings_.upper_bound(allocation.start);
   mapped_ -= mapping->second.size();
   mappings_.erase(mapping);
+}
+
+void Heap::retire(const Allocation& allocation) {
+  retired_.push_back(allocation);
+  const platform::Pages& pages = mappings_.upper_bound(allocation.start)->second;
+  mapped_ -= allocation.piece ? allocation.piece : pages.size();
+  if (allocation.piece) {
+    platform::discard_pages(allocation.start, allocation.piece);
+  } else {
+    pages.retire();
+  }
+}
+
+void Heap::watch(std::shared_ptr<HeapWatcher> watcher) {
+  const std::scoped_lock lock(mutex_);
+  watcher_.swap(watcher);
+  for (const Allocation& allocation : std::exchange(retired_, {})) {
+    mapped_ += allocation.piece ? allocation.piece : mappings_.upper_bound(allocation.start)->second.size();
+    reclaim(allocation);
+  }
 }
 
 void Heap::release_users_memory() {

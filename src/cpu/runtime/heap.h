@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -17,6 +18,8 @@ inline std::byte* host_view(std::uintptr_t pointer) {
   return reinterpret_cast<std::byte*>(pointer & ~platform::kTagBits);
 }
 inline std::byte* host_view(const void* pointer) { return host_view(reinterpret_cast<std::uintptr_t>(pointer)); }
+
+class HeapWatcher;
 
 /// All memory that kernels may reach. It comes straight from the system, far from the host's own heap, so that a
 /// stray store hits another device allocation or faults.
@@ -37,6 +40,7 @@ class Heap {
     std::uintptr_t start;  ///< Without a tag.
     std::size_t size;
     Kind kind;
+    std::size_t piece = 0;  ///< The room that it takes in a chunk; zero if it has a mapping of its own.
   };
 
   /// Returns the pointer that users get. Device memory holds poison, and the rest zeros. Throws `out_of_memory`.
@@ -47,6 +51,9 @@ class Heap {
   void release(std::uintptr_t pointer);
   /// Releases what the program allocated, and keeps the modules' variables.
   void release_users_memory();
+
+  /// While there is a watcher, allocations have gaps between them, and no address is used twice.
+  void watch(std::shared_ptr<HeapWatcher> watcher);
 
   /// The allocation that `pointer` points into.
   [[nodiscard]] std::optional<Allocation> find(std::uintptr_t pointer) const;
@@ -60,6 +67,8 @@ class Heap {
   [[nodiscard]] const Allocation* holding(std::uintptr_t address, std::size_t slack) const;
   std::uintptr_t take_small(std::size_t rounded);
   std::uintptr_t map(std::size_t bytes);
+  void reclaim(const Allocation& allocation);
+  void retire(const Allocation& allocation);
 
   mutable std::mutex mutex_;
   std::map<std::uintptr_t, Allocation> allocations_;
@@ -68,6 +77,17 @@ class Heap {
   std::map<Kind, std::size_t> held_;
   std::size_t mapped_ = 0;
   std::uintptr_t next_ = 0, end_ = 0;  ///< The rest of the newest chunk for small pieces.
+  std::shared_ptr<HeapWatcher> watcher_;
+  std::vector<Allocation> retired_;
+};
+
+/// The heap holds no lock while it calls these.
+class HeapWatcher {
+ public:
+  virtual ~HeapWatcher() = default;
+  /// The watcher gives the memory its first contents, but for a variable's zeros.
+  virtual void allocated(const Heap::Allocation& allocation) = 0;
+  virtual void released(const Heap::Allocation& allocation) = 0;
 };
 
 }  // namespace anywarp::cpu

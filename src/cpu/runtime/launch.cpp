@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/fail.h"
+#include "cpu/check/grid.h"
 #include "cpu/runtime/grid_run.h"
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
@@ -17,9 +18,6 @@ namespace anywarp::cpu {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-/// Grids that an A100 holds at once may wait for all of their blocks, whatever the number of cores.
-std::uint64_t waiting_multiprocessors() { return std::max(108U, worker_count()); }
 
 constexpr std::uint64_t kMostThreadsInChunk = 1 << 16;
 
@@ -113,7 +111,7 @@ class Worker {
   void take_turns() {
     constexpr std::chrono::microseconds patience{200};
     constexpr std::chrono::milliseconds patience_while_moving{20};
-    const std::uint64_t room = waiting_multiprocessors() * resident_blocks(run_.shape.block.count(), 0);
+    const std::uint64_t room = most_resident_blocks(run_.shape.block.count(), 0);
     Clock::time_point last_change = Clock::now();
     Clock::time_point last_progress = last_change;
     for (bool more = true; !run_.aborted && (more || !residents_.empty());) {
@@ -153,6 +151,7 @@ struct Launch {
   const KernelCode& code;
   LaunchShape shape;
   ArgumentBlock arguments;
+  std::shared_ptr<check::Session> session;  ///< If it is checked.
   std::uint64_t interruptions = Machine::instance().interruptions;
 
   [[nodiscard]] bool interrupted() const {
@@ -187,16 +186,17 @@ struct Launch {
   void run() const {
     ArgumentBlock block = arguments;
     const std::string remark = disable_host_pointers(block);
-    GridRun run{code, shape, bytes_of(block), kernel.summary.shared_bytes};
+    GridRun run{code, shape, bytes_of(block), kernel.summary.argument_bytes,
+                session ? code.probes->sites.front().bytes : kernel.summary.shared_bytes};
     BlockDealer dealer(shape, code.facts.may_wait);
     const std::function<bool(std::uintptr_t)> stops_at = [&](std::uintptr_t instruction) {
       if (!interrupted()) return false;
       run.aborted = true;
       return code.object->holds(instruction) || kernel.module->holds_code(instruction);
     };
-    share_work(shape.grid.count(), [&] {
+    const auto work = [&]<typename Kind>(std::type_identity<Kind>, auto&&... parts) {
       try {
-        Worker worker(run, dealer);
+        Kind worker(parts...);
         if (const auto fault = platform::run_guarded([&] { worker.work(); }, stops_at)) {
           run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap,
                    describe_fault(*fault) + (fault->address ? "" : remark));
@@ -204,7 +204,12 @@ struct Launch {
       } catch (const std::exception& error) {
         run.fail(ErrorKind::out_of_memory, fmt::format("could not go on: {}", error.what()));
       }
-    });
+    };
+    if (session) {
+      work(std::type_identity<check::Grid>(), *session, run, describe_launch(kernel.name(), shape));
+    } else {
+      share_work(shape.grid.count(), [&] { work(std::type_identity<Worker>(), run, dealer); });
+    }
     run.flush_output();
     if (run.fault) {
       Machine::instance().raise(
@@ -224,6 +229,11 @@ unsigned resident_blocks(std::uint64_t threads, std::size_t shared_bytes) {
   return static_cast<unsigned>(std::min({most_blocks, by_threads, by_shared}));
 }
 
+std::uint64_t most_resident_blocks(std::uint64_t threads, std::size_t shared_bytes) {
+  // As many as an A100 holds at once, whatever the number of cores.
+  return std::uint64_t{std::max(108U, worker_count())} * resident_blocks(threads, shared_bytes);
+}
+
 Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* const* arguments) {
   const KernelSummary& summary = kernel.summary;
   if (shape.block.count() > summary.max_threads) {
@@ -238,12 +248,14 @@ Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* con
   for (std::size_t i = 0; i < summary.parameters.size(); ++i) {
     std::memcpy(bytes_of(block) + summary.parameters[i].offset, arguments[i], summary.parameters[i].size);
   }
-  return Launch{kernel, kernel.module->code_for(summary, shape), shape, std::move(block)};
+  std::shared_ptr<check::Session> session = check::Session::active();
+  if (session && shape.trusted && !session->checks_trusted) session.reset();
+  const KernelCode& code = session ? kernel.module->checked_code(summary) : kernel.module->code_for(summary, shape);
+  return Launch{kernel, code, shape, std::move(block), std::move(session)};
 }
 
 std::uint64_t most_cooperative_blocks(const CpuKernel& kernel, const LaunchShape& shape) {
-  return waiting_multiprocessors() *
-         resident_blocks(shape.block.count(), kernel.summary.shared_bytes + shape.shared_bytes);
+  return most_resident_blocks(shape.block.count(), kernel.summary.shared_bytes + shape.shared_bytes);
 }
 
 }  // namespace anywarp::cpu

@@ -14,6 +14,9 @@ Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* con
 /// How many blocks of this size one multiprocessor of compute capability 8.0 holds, registers aside.
 unsigned resident_blocks(std::uint64_t threads, std::size_t shared_bytes);
 
+/// How many such blocks may wait for each other.
+std::uint64_t most_resident_blocks(std::uint64_t threads, std::size_t shared_bytes);
+
 std::uint64_t most_cooperative_blocks(const CpuKernel& kernel, const LaunchShape& shape);
 
 }  // namespace anywarp::cpu

@@ -12,6 +12,8 @@
 #include "base/settings.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
+#include "check/source_lines.h"
+#include "cpu/check/probe.h"
 #include "cpu/compiler.h"
 #include "cpu/runtime/machine.h"
 #include "device/launch_limits.h"
@@ -43,6 +45,11 @@ KernelFacts read_facts(const std::string& text) {
   words >> facts.frame_bytes >> facts.needs_fibers >> facts.may_wait >> facts.makes_calls;
   for (std::uint32_t offset = 0; words >> offset;) facts.dereferenced.push_back(offset);
   return facts;
+}
+
+void quote_from(const std::map<std::string, std::string>& sources, SourcePlace& place) {
+  if (const auto source = sources.find(place.file); source != sources.end())
+    place.text = line_of(source->second, place.line);
 }
 
 /// An object file and notes on it, from the cache or from `make`.
@@ -159,6 +166,29 @@ const KernelCode& LoadedModule::code_for(const KernelSummary& kernel, const Laun
   }
   if (!compiled.scalar) compiled.scalar = compile(kernel, std::nullopt, special.refusal);
   return *compiled.scalar;  // NOLINT(bugprone-unchecked-optional-access): the scalar engine refuses nothing
+}
+
+const KernelCode& LoadedModule::checked_code(const KernelSummary& kernel) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<KernelCode>& code = compiled_[&kernel].checked;
+  if (code) return *code;
+  const Stopwatch stopwatch(compile_seconds());
+  const auto [object, notes] =
+      cached(digest_all({key_, kernel.symbol, "checker"}), source_name(kernel.symbol) + " for the checker", [&] {
+        const CheckedKernel made = compile_for_checker(bitcode_, kernel.symbol);
+        return std::pair(made.kernel.object, write_facts(made.kernel.facts) + "\n" + made.sites);
+      });
+  const std::size_t end_of_facts = notes.find('\n');
+  const auto probes = std::make_shared<check::Probes>(check::read_sites(notes.substr(end_of_facts + 1)));
+  for (check::Site& site : probes->sites) {
+    quote_from(sources, site.place);
+    quote_from(sources, site.caller);
+  }
+  auto loaded = std::make_unique<LoadedObject>(object, [&](std::string_view symbol) {
+    return symbol == check::kProbesSymbol ? probes->probes.data() : resolve(symbol);
+  });
+  const auto entry = reinterpret_cast<ScalarEntry>(loaded->find(kEntrySymbol));
+  return code.emplace(std::move(loaded), read_facts(notes.substr(0, end_of_facts)), entry, nullptr, probes);
 }
 
 std::string CpuKernel::name() const { return source_name(summary.symbol); }

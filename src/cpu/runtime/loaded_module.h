@@ -12,12 +12,17 @@
 
 namespace anywarp::cpu {
 
+namespace check {
+struct Probes;
+}
+
 /// A kernel as machine code for one engine.
 struct KernelCode {
   std::unique_ptr<LoadedObject> object;
   KernelFacts facts;
   ScalarEntry scalar = nullptr;  ///< One of these two is set.
   SimdEntry simd = nullptr;
+  std::shared_ptr<check::Probes> probes;  ///< If it calls the checker.
 };
 
 /// A module's bitcode with storage for its variables. Kernels are compiled at their first launch, through the cache.
@@ -41,6 +46,9 @@ class LoadedModule {
 
   /// Chooses the engine for a launch. The code lives as long as the module.
   const KernelCode& code_for(const KernelSummary& kernel, const LaunchShape& shape);
+  const KernelCode& checked_code(const KernelSummary& kernel);
+
+  std::map<std::string, std::string> sources;  ///< Those that are not on disk, by name, for findings to quote.
 
  private:
   struct Specialization {
@@ -49,7 +57,7 @@ class LoadedModule {
     std::string refusal;
   };
   struct Compiled {
-    std::optional<KernelCode> scalar;
+    std::optional<KernelCode> scalar, checked;
     std::map<Dim3, Specialization> by_block;
   };
 

@@ -17,11 +17,17 @@ constexpr std::chrono::milliseconds kInterruptionPeriod{50};
 }  // namespace
 
 void Queue::Mark::wait() const {
-  if (poll_briefly([&] { return reached(); })) return;
-  std::unique_lock lock(queue->mutex_);
-  while (!reached()) {
-    queue->first_awaited_ = std::min(queue->first_awaited_, tasks);
-    if (queue->progressed_.wait_for(lock, kInterruptionPeriod) == std::cv_status::no_timeout) continue;
+  if (!queue) return;
+  queue->finish(tasks);
+  if (watcher) watcher->follow(*this);
+}
+
+void Queue::finish(std::uint64_t tasks) {
+  if (poll_briefly([&] { return finished_ >= tasks; })) return;
+  std::unique_lock lock(mutex_);
+  while (finished_ < tasks) {
+    first_awaited_ = std::min(first_awaited_, tasks);
+    if (progressed_.wait_for(lock, kInterruptionPeriod) == std::cv_status::no_timeout) continue;
     lock.unlock();
     try {
       check_interruption();
@@ -35,8 +41,9 @@ void Queue::Mark::wait() const {
 
 void Queue::submit(Task task) {
   if (const std::uint64_t finished = finished_; submitted_ - finished >= kMostPending) {
-    Mark{shared_from_this(), finished + (kMostPending / 2)}.wait();
+    finish(finished + (kMostPending / 2));
   }
+  if (watcher) task = watcher->watch(shared_from_this(), std::move(task));
   {
     const std::scoped_lock lock(mutex_);
     if (!has_thread_)
@@ -46,10 +53,13 @@ void Queue::submit(Task task) {
     ++submitted_;
   }
   posted_.notify_one();
+  if (watcher) finish(submitted_);
 }
 
 void Queue::wait_for(const Mark& mark) {
-  if (!mark.reached() && mark.queue.get() != this) submit([mark] { mark.wait(); });
+  if (mark.reached() || mark.queue.get() == this) return;
+  if (watcher) mark.queue->finish(mark.tasks);  // A watched task must not keep others from running.
+  submit([mark] { mark.wait(); });
 }
 
 Queue::Stamp Queue::stamp() {

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/platform/processor.h"
+#include "cpu/check/services.h"
 #include "cpu/runtime/device_printf.h"
 #include "cpu/runtime/grid_run.h"
 #include "cpu/runtime/machine.h"
@@ -141,7 +142,7 @@ void* find_service(std::string_view name) {
       {"__aw_yield", address(simd_yield)},
   };
   const auto found = services.find(name);
-  return found == services.end() ? nullptr : found->second;
+  return found == services.end() ? check::find_service(name) : found->second;
 }
 
 }  // namespace anywarp::cpu

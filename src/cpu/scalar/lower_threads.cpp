@@ -1,5 +1,6 @@
 #include "cpu/scalar/lower_threads.h"
 
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "cpu/lower/block_order.h"
@@ -35,6 +36,14 @@ void read_registers_from_context(Function& function) {
     Builder builder(site);
     replace_and_erase(*site, load_own(builder, *which * sizeof(std::uint32_t), builder.getInt32Ty()));
   }
+}
+
+/// No other thread may run between an access and the checker's look at it.
+Instruction& start_of(Instruction& access) {
+  Value* source = getLoadStorePointerOperand(&access);
+  if (auto* masking = dyn_cast_or_null<IntrinsicInst>(source)) source = masking->getArgOperand(0);
+  if (auto* member = dyn_cast_or_null<ExtractValueInst>(source)) source = member->getAggregateOperand();
+  return source && primitive_of(*source) == Primitive::check ? *cast<Instruction>(source) : access;
 }
 
 class MeetingPoints {
@@ -81,7 +90,7 @@ class MeetingPoints {
     facts_.makes_calls |= is_opaque_call(instruction);
     if (!is_meeting_point(instruction)) return;
     if (kind == Primitive::none || kind == Primitive::print) {
-      stop_before(instruction, "__aw_meet");
+      stop_before(start_of(instruction), "__aw_meet");
       if (isa<StoreInst>(instruction)) stop_before(*instruction.getNextNode(), "__aw_meet");
       return;
     }

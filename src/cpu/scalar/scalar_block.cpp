@@ -24,6 +24,8 @@ struct Thread {
 
 struct Warp {
   Thread* lanes;
+  BlockWatcher* watcher;
+  unsigned number;
   LaneSet ready = 0, meeting = 0, spinning = 0, at_barrier = 0;
 };
 
@@ -60,6 +62,10 @@ void exchange(Warp& warp, LaneSet group) {
                     : group >> source & 1         ? warp.lanes[source].value
                                                   : 0;
   });
+  if (warp.watcher) {
+    const LaneSet exchanging = lanes_where(warp, group, [](const Thread& thread) { return thread.stop != Stop::meet; });
+    if (exchanging) warp.watcher->warp_met(warp.number, exchanging);
+  }
   warp.meeting &= ~group;
   warp.ready |= group;
 }
@@ -96,7 +102,8 @@ void schedule(Warp& warp) {
 
 class ScalarBlock final : public ResidentBlock {
  public:
-  ScalarBlock(GridRun& run, BlockMemory& memory) : run_(run), memory_(memory), threads_(run.shape.block.count()) {
+  ScalarBlock(GridRun& run, BlockMemory& memory, BlockWatcher* watcher)
+      : run_(run), memory_(memory), watcher_(watcher), threads_(run.shape.block.count()) {
     constexpr std::size_t least_call_stack = std::size_t{256} << 10;
     const KernelFacts& facts = run.code.facts;
     // Frames here are larger than a GPU's, and a function's own is pushed before it checks the limit.
@@ -117,7 +124,7 @@ class ScalarBlock final : public ResidentBlock {
       threads_[i].context = context;
       threads_[i].context.stack_limit = stack + kStackReserve + run_.code.facts.frame_bytes;
       threads_[i].fiber.start<body>(stack, stack_bytes_);
-      if (i % kWarpSize == 0) warps_.push_back({&threads_[i]});
+      if (i % kWarpSize == 0) warps_.push_back({&threads_[i], watcher_, static_cast<unsigned>(i / kWarpSize)});
       warps_.back().ready |= 1U << (i % kWarpSize);
       next_thread(context, run_.shape.block);
     }
@@ -136,6 +143,7 @@ class ScalarBlock final : public ResidentBlock {
       }
       if (spinning) return moved ? Progress::some : Progress::none;
       if (!at_barrier || run_.aborted) return Progress::finished;
+      if (watcher_) watcher_->barrier_met();
       for (Warp& warp : warps_) {
         for_each_lane(warp.at_barrier, [&](unsigned lane) { warp.lanes[lane].result = votes_; });
         warp.ready = std::exchange(warp.at_barrier, 0);
@@ -167,6 +175,7 @@ class ScalarBlock final : public ResidentBlock {
 
   GridRun& run_;
   BlockMemory& memory_;
+  BlockWatcher* watcher_;
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
   std::byte* stacks_;
@@ -195,8 +204,8 @@ void ScalarBlock::body() {
 
 }  // namespace
 
-std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory) {
-  return std::make_unique<ScalarBlock>(run, memory);
+std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory, BlockWatcher* watcher) {
+  return std::make_unique<ScalarBlock>(run, memory, watcher);
 }
 
 void run_threads_in_turn(const GridRun& run, Context& context) {

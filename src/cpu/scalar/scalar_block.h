@@ -11,7 +11,16 @@
 
 namespace anywarp::cpu {
 
-std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory);
+/// Is told when threads have met, before any of them goes on.
+class BlockWatcher {
+ public:
+  virtual ~BlockWatcher() = default;
+  virtual void barrier_met() = 0;
+  /// At a shuffle or a ballot.
+  virtual void warp_met(unsigned warp, std::uint32_t lanes) = 0;
+};
+
+std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory, BlockWatcher* watcher = nullptr);
 
 /// Runs a block whose threads never meet, and so need no fibers.
 void run_threads_in_turn(const GridRun& run, Context& context);

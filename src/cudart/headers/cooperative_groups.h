@@ -50,7 +50,10 @@ class thread_group {
       const unsigned current = *generation;
       const auto last = static_cast<unsigned>(block_count() - 1);
       __threadfence();
-      if (atomicInc(arrived, last) == last) *generation = current + 1;
+      if (atomicInc(arrived, last) == last) {
+        __threadfence();
+        *generation = current + 1;
+      }
       while (*generation == current) {
       }
       __threadfence();

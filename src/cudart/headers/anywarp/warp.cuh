@@ -29,8 +29,13 @@ ANYWARP_DEVICE T shuffle(unsigned members, T value, unsigned source_lane) {
   constexpr unsigned count = (sizeof(T) + 3) / 4;
   unsigned words[count] = {};
   __builtin_memcpy(words, &value, sizeof(T));
+  // The usual sizes need no loop, and so stay in registers under the checker.
+  words[0] = __aw_shuffle(members, words[0], source_lane);
+  if (count > 1) words[count > 1] = __aw_shuffle(members, words[count > 1], source_lane);
+  if (count > 2) {
 #pragma unroll
-  for (unsigned i = 0; i < count; ++i) words[i] = __aw_shuffle(members, words[i], source_lane);
+    for (unsigned i = 2; i < count; ++i) words[i] = __aw_shuffle(members, words[i], source_lane);
+  }
   __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }

@@ -1,0 +1,57 @@
+"""Runs tests' launches under the checker. pytest loads this wherever anywarp is installed."""
+
+from collections.abc import Generator
+
+import pytest
+
+import anywarp
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the flags and the setting."""
+    group = parser.getgroup("anywarp")
+    group.addoption("--anywarp-check", action="store_true", help="run the kernels of every test under the checker")
+    group.addoption("--anywarp-check-library", action="store_true", help="the same, with those of array functions")
+    parser.addini("anywarp_suppress", "findings to leave out, such as `data-race vendor/*`", type="linelist")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Add the marker."""
+    config.addinivalue_line(
+        "markers",
+        "anywarp_check(enabled=True, *, suppress=(), library=False): run the test's kernels under the checker",
+    )
+
+
+def _read_marker(
+    enabled: bool = True, *, suppress: tuple[str, ...] | str = (), library: bool = False
+) -> tuple[bool, list[str], bool]:
+    return enabled, [suppress] if isinstance(suppress, str) else list(suppress), library
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """Fail the test if the checker finds an error, and give its warnings to pytest."""
+    library = item.config.getoption("--anywarp-check-library")
+    marker = item.get_closest_marker("anywarp_check")
+    enabled, suppress, asks_library = (
+        _read_marker(*marker.args, **marker.kwargs)
+        if marker
+        else _read_marker(library or item.config.getoption("--anywarp-check"))
+    )
+    if not enabled:
+        return (yield)
+    checking = anywarp.check(
+        suppress=[*item.config.getini("anywarp_suppress"), *suppress], library=library or asks_library
+    )
+    report = None
+    try:
+        with checking as report:
+            yield
+    except anywarp.CheckError as error:
+        if error.report is not report:
+            raise
+        raise pytest.fail.Exception(str(report), pytrace=False) from None
+    if report.findings:
+        item.warn(pytest.PytestWarning(f"\n{report}"))
+    return None

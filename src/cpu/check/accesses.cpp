@@ -1,0 +1,222 @@
+#include "cpu/check/accesses.h"
+
+#include "cpu/check/grid.h"
+#include "cpu/check/races.h"
+#include "cpu/check/report/values.h"
+#include "cpu/check/target.h"
+
+namespace anywarp::cpu::check {
+namespace {
+
+/// Wider than any one load or store.
+using Scratch = std::array<std::byte, 1024>;
+alignas(Scratch{}.size()) constexpr Scratch kZeros{};
+alignas(Scratch{}.size()) Scratch sink;
+
+constexpr Loaded kRefused{kZeros.data(), kUndefinedBytes};
+
+std::uintptr_t untagged(std::uintptr_t pointer) { return pointer & ~platform::kTagBits; }
+
+std::uint64_t value_at(std::uintptr_t address, std::size_t bytes) {
+  const auto read = [&]<typename Word>(Word word) -> std::uint64_t {
+    std::memcpy(&word, host_view(address), sizeof word);
+    return word;
+  };
+  if (bytes == 4) return read(std::uint32_t{});
+  return bytes >= 8 ? read(std::uint64_t{}) : bytes >= 2 ? read(std::uint16_t{}) : read(std::uint8_t{});
+}
+
+/// Whether the probe's last object serves again, and all is in order with the address.
+[[gnu::always_inline]] inline bool is_usual(const Access& access) {
+  const Object& object = *access.probe.object;
+  return object.owns(access.base) && object.holds(access.address, access.bytes) &&
+         !(access.address & access.probe.misalignment);
+}
+
+Target target_of(Thread& thread, const Access& access, std::uintptr_t base) {
+  Object& object = *access.probe.object;
+  return is_usual(access) ? Target{true, object, &object, object.defined, access.address - object.begin}
+                          : find_target(thread, access, base != access.base);
+}
+
+bool is_strong(const Site& site, const Target& target) {
+  return site.is_atomic || (site.is_volatile && target.region.space == Space::global);
+}
+
+/// Returns which bytes are undefined, and remembers them at the probe.
+Shadow shadow_at(Thread& thread, const Target& target, const Access& access) {
+  const std::size_t bytes = std::min<std::size_t>(access.bytes, kShadowBytes);
+  if (target.defined.missing(target.offset, bytes) == 0) return 0;
+  if (target.object) target.object->notice_unseen_writes(target.offset, bytes);
+  const Shadow missing = target.defined.missing(target.offset, bytes);
+  if (missing == 0) return 0;
+  Probe::Sighting& sighting = access.probe.sighting = {target.region, access.base, access.address};
+  if (target.object) {
+    // Shared memory's older writes were another block's.
+    const Stamp first = target.region.space == Space::global ? 0 : target.object->floor;
+    target.object->cells.for_each(target.offset, 1, false, [&](const Cell& cell, std::size_t) {
+      sighting.stored = cell.write >= first ? cell.write : 0;
+    });
+  }
+  return thread.block->grid.shadow_of(access.probe, missing);
+}
+
+void record(Thread& thread, const Target& target, const Access& access, Use use) {
+  if (!target.object) return;
+  target.object->cells.for_each(target.offset, access.bytes, true, [&](Cell& cell, std::size_t) {
+    record_use(thread, *target.object, cell, access, use);
+  });
+}
+
+void poll(Thread& thread, const Access& access) {
+  Grid& grid = thread.block->grid;
+  thread.waits_at = &access.probe;
+  grid.polled = true;
+  grid.note(access.address, value_at(access.address, access.bytes));
+}
+
+[[gnu::noinline]] Loaded load_any(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address,
+                                  std::size_t bytes) {
+  const Access access{probe, untagged(base), untagged(address), bytes};
+  const Target target = target_of(thread, access, base);
+  if (!target.valid) return kRefused;
+  const bool strong = is_strong(*probe.site, target);
+  record(thread, target, access, strong ? Use::strong_read : Use::read);
+  if (strong && !thread.block->grid.passed_on.empty()) thread.observe(access.address);
+  const Shadow shadow = shadow_at(thread, target, access);
+  if (probe.site->is_volatile || probe.site->is_atomic || probe.site->polls) {
+    if (shadow == 0) probe.sighting = {target.region, access.base, access.address};
+    poll(thread, access);
+  }
+  const bool wholly = std::cmp_equal(std::popcount(shadow & kUndefinedBytes), bytes);
+  return {wholly ? kZeros.data() : host_view(address), shadow};
+}
+
+[[gnu::noinline]] void* store_any(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address,
+                                  std::size_t bytes, std::uint64_t value, Shadow shadow) {
+  const Access access{probe, untagged(base), untagged(address), bytes};
+  Grid& grid = thread.block->grid;
+  Target target = target_of(thread, access, base);
+  if (!target.valid) return sink.data();
+  const bool same_value = std::memcmp(host_view(address), &value, std::min(bytes, sizeof value)) == 0;
+  grid.changed |= !same_value;
+  if (is_strong(*probe.site, target)) {
+    record(thread, target, access, Use::strong_write);
+    if (thread.block->has_beliefs || !grid.passed_on.empty()) thread.publish(access.address, false);
+  } else if (target.object) {
+    target.object->cells.for_each(target.offset, bytes, true, [&](Cell& cell, std::size_t) {
+      record_write(thread, *target.object, cell, access, same_value);
+    });
+  }
+
+  Shadow undefined = bytes <= sizeof value && shadow > kUndefinedBytes ? shadow & ((Shadow{1} << bytes) - 1) : 0;
+  if (undefined != 0 && shadow & kFromAbsentLane) {
+    if (target.object) report_undefined(thread, *probe.site, "in a store", shadow);
+    undefined = 0;
+  }
+  if (undefined == 0) {
+    target.defined.define(target.offset, bytes);
+    return host_view(address);
+  }
+  std::memcpy(host_view(address), &value, bytes);
+  if (target.object) {
+    target.object->track_bytes(true);
+    target.object->poison(target.offset, undefined);
+    target.defined = target.object->defined;
+  }
+  if (target.defined.storage) target.defined.put(target.offset, bytes, undefined);
+  return sink.data();
+}
+
+/// Calls `visit` with the offset and size of each piece. Only the first has the whole's alignment to meet.
+template <typename Visit>
+void in_pieces(std::array<Probe*, 2> probes, std::uintptr_t addresses, std::size_t bytes, Visit visit) {
+  const std::array misalignments{probes[0]->misalignment, probes[1]->misalignment};
+  // Pieces as wide as the members keep the cells so.
+  const std::size_t widest = misalignments[0] == 7 || misalignments[1] == 7 ? 8 : 4;
+  for (std::size_t done = 0, piece = 0; done < bytes; done += piece) {
+    piece = std::size_t{1} << std::countr_zero(addresses | done | widest | std::bit_floor(bytes - done));
+    visit(done, piece);
+    probes[0]->misalignment = probes[1]->misalignment = 0;
+  }
+  probes[0]->misalignment = misalignments[0];
+  probes[1]->misalignment = misalignments[1];
+}
+
+}  // namespace
+
+Loaded load(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
+  const Access access{probe, untagged(base), untagged(address), probe.bytes};
+  if (probe.is_plain && is_usual(access)) [[likely]] {
+    const Object& object = *probe.object;
+    const std::size_t offset = access.address - object.begin;
+    if (Cell* cell = object.cells.exactly(offset, access.bytes);
+        cell && object.defined.missing(offset, access.bytes) == 0) [[likely]] {
+      record_use(thread, object, *cell, access, Use::read);
+      return {host_view(address), 0};
+    }
+  }
+  return load_any(thread, probe, base, address, probe.bytes);
+}
+
+void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::uint64_t value,
+            Shadow shadow) {
+  const Access access{probe, untagged(base), untagged(address), probe.bytes};
+  if (probe.is_plain && shadow == 0 && is_usual(access)) [[likely]] {
+    const Object& object = *probe.object;
+    const std::size_t offset = access.address - object.begin;
+    if (Cell* cell = object.cells.exactly(offset, access.bytes)) [[likely]] {
+      const bool same_value = value_at(address, access.bytes) == value;
+      thread.block->grid.changed |= !same_value;
+      record_write(thread, object, *cell, access, same_value);
+      if (object.defined.storage) object.defined.put(offset, access.bytes, 0);
+      return host_view(address);
+    }
+  }
+  return store_any(thread, probe, base, address, probe.bytes, value, shadow);
+}
+
+void* atomic(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
+  const Access access{probe, untagged(base), untagged(address), probe.bytes};
+  const Target target = target_of(thread, access, base);
+  if (!target.valid || access.address % access.bytes != 0) {
+    sink = kZeros;
+    return sink.data();
+  }
+  record(thread, target, access, probe.site->block_scope ? Use::block_atomic : Use::strong_write);
+  if (!thread.block->grid.passed_on.empty()) thread.observe(access.address);
+  if (thread.block->has_beliefs) thread.publish(access.address, true);
+  if (const Shadow shadow = shadow_at(thread, target, access)) {
+    if (!probe.site->only_replaces) report_undefined(thread, *probe.site, "in an atomic operation", shadow);
+    target.defined.define(target.offset, access.bytes);
+    std::memset(host_view(address), 0, access.bytes);
+  }
+  if (thread.block->grid.run.code.facts.may_wait) {
+    probe.sighting = {target.region, access.base, access.address};
+    poll(thread, access);
+  }
+  return host_view(address);
+}
+
+void copy(Thread& thread, Probe& to_probe, std::uintptr_t to_base, std::uintptr_t to, std::size_t bytes,
+          Probe& from_probe, std::uintptr_t from_base, std::uintptr_t from) {
+  const bool backwards = to - from < bytes && to != from;
+  in_pieces({&to_probe, &from_probe}, backwards ? 1 : to | from, bytes, [&](std::size_t offset, std::size_t piece) {
+    if (backwards) offset = bytes - 1 - offset;
+    const Loaded loaded = load_any(thread, from_probe, from_base, from + offset, piece);
+    const std::uint64_t value = value_at(reinterpret_cast<std::uintptr_t>(loaded.address), piece);
+    std::memcpy(store_any(thread, to_probe, to_base, to + offset, piece, value, loaded.shadow), &value, piece);
+  });
+}
+
+void fill(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::size_t bytes,
+          std::uint64_t byte, Shadow shadow) {
+  const std::uint64_t value = byte * 0x0101010101010101;
+  in_pieces({&probe, &probe}, address, bytes, [&](std::size_t offset, std::size_t piece) {
+    std::memcpy(
+        store_any(thread, probe, base, address + offset, piece, value, shadow & 1 ? shadow | kUndefinedBytes : 0),
+        &value, piece);
+  });
+}
+
+}  // namespace anywarp::cpu::check

@@ -1,0 +1,186 @@
+#include "cpu/check/block.h"
+
+#include "cpu/check/grid.h"
+#include "cpu/check/report/meetings.h"
+
+namespace anywarp::cpu::check {
+namespace {
+
+// A key of `Knowledge` is a block's number, and then one of these.
+constexpr unsigned kFirstWarp = 1024, kWholeBlock = kFirstWarp + kWarpSize;
+
+std::uint64_t key_of(std::uint64_t block, unsigned part) { return (block << 11) | part; }
+
+}  // namespace
+
+void Beliefs::merge(const Beliefs& other) {
+  known.merge(other.known);
+  for (const std::size_t scope : {0, 1}) {
+    seen[scope].merge(other.seen[scope]);
+    released[scope].merge(other.released[scope]);
+  }
+}
+
+void Thread::fence(bool device_wide) {
+  block->has_beliefs = true;
+  block->grid.has_block_fences |= !device_wide;
+  for (const std::size_t scope : {false, device_wide}) {
+    beliefs.known.merge(block->beliefs.seen[scope]);
+    beliefs.known.merge(std::exchange(beliefs.seen[scope], {}));
+  }
+  block->now = block->grid.session.tick();
+  Knowledge past(key_of(block->number, index), block->now);
+  const auto add = [&](unsigned part, Stamp time) {
+    if (time > block->started && time >= block->barrier) past.merge({key_of(block->number, part), time});
+  };
+  add(kWholeBlock, block->barrier);
+  add(kFirstWarp + (index / kWarpSize), warp->synced);
+  for (unsigned lane = 0; lane < warp->lanes.size(); ++lane)
+    add((index & -kWarpSize) + lane, warp->lanes[index % kWarpSize][lane]);
+  past.merge(block->beliefs.known);
+  past.merge(beliefs.known);
+  beliefs.released[0] = beliefs.released[device_wide] = past;
+}
+
+void Thread::observe(std::uintptr_t address) {
+  for (const bool device_wide : {false, true}) {
+    const auto passed = block->grid.passed_on.find({address, device_wide ? Grid::kAnyBlock : block->number});
+    if (passed == block->grid.passed_on.end()) continue;
+    block->has_beliefs = true;
+    beliefs.seen[device_wide].merge(passed->second);
+  }
+}
+
+void Thread::publish(std::uintptr_t address, bool carries_on) const {
+  for (const bool device_wide : {false, true}) {
+    const Grid::Channel channel{address, device_wide ? Grid::kAnyBlock : block->number};
+    if (!carries_on) block->grid.passed_on.erase(channel);
+    Knowledge released = beliefs.released[device_wide];
+    released.merge(block->beliefs.released[device_wide]);
+    if (!released) continue;
+    Knowledge& passed = block->grid.passed_on[channel];
+    released.merge(passed);
+    passed = released;
+  }
+}
+
+Block::Block(Grid& grid, const Context& context)
+    : grid(grid),
+      launched(grid.launched),
+      threads(grid.run.shape.block.count()),
+      warps_((threads.size() + kWarpSize - 1) / kWarpSize) {
+  for (unsigned i = 0; i < threads.size(); ++i) threads[i] = {this, &warps_[i / kWarpSize], i};
+  const auto address = [](const std::byte* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  for (const Variable& variable : grid.kernel.sites.front().variables) {
+    shared_.emplace_back(
+        Region{address(context.shared) + variable.offset, variable.bytes, Space::shared, variable.name});
+  }
+  shared_.emplace_back(Region{address(context.dynamic_shared), grid.run.shape.shared_bytes, Space::dynamic_shared});
+  for (Object& object : shared_) {
+    object.track_bytes(false);
+    object.cells.cover(object.size);
+  }
+}
+
+void Block::start(std::uint64_t block) {
+  number = block;
+  resume();
+  started = now;
+  for (Object& object : shared_) {
+    object.floor = started;
+    std::memset(object.defined.storage, 0, DefinedBits::storage_bytes(object.size));
+  }
+  if (!std::exchange(has_beliefs, false)) return;
+  beliefs = {};
+  for (Thread& thread : threads) thread.beliefs = {};
+}
+
+void Block::resume() {
+  resumed = now = grid.session.tick();
+  grid.enter(*this);
+}
+
+bool Block::made(Stamp access) const { return grid.block_at(access) == number; }
+
+bool Block::covers(const Knowledge& knowledge, Stamp access) const {
+  if (!knowledge) return false;
+  const std::uint64_t block = grid.block_at(access);
+  return std::ranges::any_of(std::array{kWholeBlock, thread_of(access), kFirstWarp + (thread_of(access) / kWarpSize)},
+                             [&](unsigned part) { return access < knowledge.at(key_of(block, part)); });
+}
+
+Gap Block::gap_to_earlier_launch(Stamp access) const {
+  return grid.session.order.unordered(access) ? Gap::streams : Gap::none;
+}
+
+Object* Block::find_shared(std::uintptr_t pointer, std::size_t slack) {
+  const auto found = std::ranges::find_if(
+      shared_, [&](const Object& object) { return pointer + slack - object.begin <= object.size + (2 * slack); });
+  return found == shared_.end() ? nullptr : &*found;
+}
+
+void Block::arrive(Thread& thread, Probe& barrier_site) {
+  thread.waits_at = &barrier_site;
+  if (arrivals_++ == 0) first_arrival_ = &thread;
+  if (!stray_ && first_arrival_->waits_at != &barrier_site) stray_ = &thread;
+}
+
+void Block::barrier_met() {
+  if (stray_) {
+    report_divergence(*first_arrival_, *std::exchange(stray_, nullptr));
+  } else if (arrivals_ < threads.size()) {
+    report_early_exit(*first_arrival_, threads.size() - arrivals_);
+  }
+  arrivals_ = 0;
+  barrier = now = grid.session.tick();
+  if (!has_beliefs) return;
+  for (Thread& thread : threads) beliefs.merge(std::exchange(thread.beliefs, {}));
+}
+
+void Block::warp_met(unsigned warp, std::uint32_t lanes) {
+  const std::span<Thread> all = std::span(threads).subspan(std::size_t{warp} * kWarpSize);
+  const Thread& first = all[std::countr_zero(lanes)];
+  const Site::Role role = first.waits_at->site->role;
+  for (unsigned lane = 0; lane < std::min<std::size_t>(kWarpSize, all.size()); ++lane) {
+    Thread& thread = all[lane];
+    const bool present = lanes >> lane & 1;
+    if (first.members >> lane & 1 && !thread.ended &&
+        (!present || thread.members != first.members || thread.waits_at->site->role != role)) {
+      report_absent_member(first, thread);
+    }
+    if (!present || role != Site::Role::shuffle) continue;
+    if ((lanes & thread.members) >> thread.source & 1) {
+      thread.received = all[thread.source].offered;
+    } else {
+      thread.waits_at->sighting.address = thread.source;
+      thread.received = kFromAbsentLane | grid.shadow_of(*thread.waits_at, 0xf);
+    }
+  }
+  if (role == Site::Role::warp_barrier) sync_lanes(warp, lanes, first.members);
+}
+
+void Block::sync_lanes(unsigned warp, std::uint32_t lanes, std::uint32_t members) {
+  const std::size_t first = std::size_t{warp} * kWarpSize;
+  const std::uint32_t existing = UINT32_MAX >> (kWarpSize - std::min<std::size_t>(kWarpSize, threads.size() - first));
+  const auto for_each = [&](std::uint32_t among, auto visit) {
+    for (among &= existing; among != 0; among &= among - 1) visit(std::countr_zero(among));
+  };
+  now = grid.session.tick();
+  if (has_beliefs) {
+    Beliefs common;
+    for_each(lanes, [&](unsigned lane) { common.merge(threads[first + lane].beliefs); });
+    for_each(lanes, [&](unsigned lane) { threads[first + lane].beliefs = common; });
+  }
+  if ((existing & ~members) == 0) {
+    warps_[warp].synced = now;
+    return;
+  }
+  auto& rows = warps_[warp].lanes;
+  rows.resize(kWarpSize);
+  std::array<Stamp, kWarpSize> common{};
+  for_each(lanes, [&](unsigned lane) { std::ranges::transform(common, rows[lane], common.begin(), std::ranges::max); });
+  for_each(members, [&](unsigned lane) { common[lane] = now; });
+  for_each(lanes, [&](unsigned lane) { rows[lane] = common; });
+}
+
+}  // namespace anywarp::cpu::check

@@ -1,0 +1,77 @@
+#include "cpu/check/compile/pointers.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/Operator.h>
+
+#include "cpu/check/compile/prepare.h"
+#include "cpu/lower/primitives.h"
+
+namespace anywarp::cpu::check {
+namespace {
+
+using namespace llvm;
+
+/// Integers come between a pointer and its use where a struct that held it was copied.
+Value* before_arithmetic(Value* pointer) {
+  if (auto* step = dyn_cast<GEPOperator>(pointer)) return before_arithmetic(step->getPointerOperand());
+  auto* back = dyn_cast<IntToPtrInst>(pointer);
+  auto* there = back ? dyn_cast<PtrToIntOperator>(back->getOperand(0)) : nullptr;
+  return there ? before_arithmetic(there->getPointerOperand()) : pointer;
+}
+
+}  // namespace
+
+Value* only_base(Value* pointer) {
+  Value* found = nullptr;
+  SmallPtrSet<Value*, 8> seen;
+  for (SmallVector<Value*> pending{pointer}; !pending.empty();) {
+    Value* value = before_arithmetic(pending.pop_back_val());
+    if (!seen.insert(value).second) continue;
+    if (auto* join = dyn_cast<PHINode>(value)) {
+      append_range(pending, join->incoming_values());
+    } else if (auto* choice = dyn_cast<SelectInst>(value)) {
+      pending.append({choice->getTrueValue(), choice->getFalseValue()});
+    } else if (std::exchange(found, value)) {
+      return nullptr;
+    }
+  }
+  return found;
+}
+
+Value* Bases::of(Value* pointer) {
+  pointer = before_arithmetic(pointer);
+  if (Value* known = made_.lookup(pointer)) return known;
+  if (Value* only = only_base(pointer)) return made_[pointer] = only;
+  Instruction* twin = cast<Instruction>(pointer)->clone();
+  twin->insertBefore(cast<Instruction>(pointer)->getIterator());
+  made_[pointer] = twin;
+  for (Use& operand : twin->operands()) {
+    if (operand->getType()->isPointerTy()) operand.set(of(operand));
+  }
+  return twin;
+}
+
+void describe_variable(Value* pointer, const DataLayout& sizes, Site& site) {
+  Type* type = nullptr;
+  for (auto* step = dyn_cast<GEPOperator>(pointer); step; step = dyn_cast<GEPOperator>(step->getPointerOperand())) {
+    type = step->getSourceElementType();
+  }
+  Value* base = only_base(pointer);
+  if (base) site.name = variable_name(*base);
+  if (auto* load = dyn_cast_or_null<LoadInst>(base); load && site.name.empty()) {
+    const Value* holder = only_base(load->getPointerOperand());
+    site.holder = holder && !isa<Argument>(holder) ? variable_name(*holder) : load->getName().split('.').first.str();
+  }
+  const auto* global = dyn_cast_or_null<GlobalVariable>(base);
+  const auto* local = dyn_cast_or_null<AllocaInst>(base);
+  if (global || local) {
+    type = global ? global->getValueType() : local->getAllocatedType();
+    if (global && global->hasInitializer()) site.literal_bytes = sizes.getTypeAllocSize(type);
+    for (; type->isArrayTy(); type = type->getArrayElementType()) site.extents.push_back(type->getArrayNumElements());
+  } else {
+    site.extents = {0};  // It is indexed as an array of unknown length.
+  }
+  site.element_bytes = type ? sizes.getTypeAllocSize(type) : site.bytes;
+}
+
+}  // namespace anywarp::cpu::check

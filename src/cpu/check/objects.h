@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "cpu/check/object.h"
+
+namespace anywarp::cpu::check {
+
+/// The objects in global memory, with those that were freed.
+class Objects {
+ public:
+  /// Fills memory that CUDA leaves undefined with `kUnwrittenWord`.
+  void add(const Heap::Allocation& allocation, const HostSite* site);
+  void remove(const Heap::Allocation& allocation, const HostSite* site);
+  /// As `Checker::describe`. What the heap does not know is kept until `forget_foreign`.
+  void describe(std::uintptr_t begin, std::size_t bytes);
+  void forget_foreign();
+
+  /// The one that `pointer` points into, or to the end of; null if there is none.
+  Object* find(std::uintptr_t pointer);
+  /// The one that `pointer` is nearest to, if that is within `distance`.
+  Object* near(std::uintptr_t pointer, std::size_t distance);
+
+  [[nodiscard]] const std::map<std::uintptr_t, Object>& all() const { return all_; }
+
+ private:
+  Object& insert(const Region& region);
+
+  std::map<std::uintptr_t, Object> all_;
+  std::vector<std::uintptr_t> foreign_;
+};
+
+}  // namespace anywarp::cpu::check

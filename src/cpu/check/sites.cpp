@@ -1,0 +1,26 @@
+#include "cpu/check/sites.h"
+
+#include <nlohmann/json.hpp>
+
+namespace anywarp {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column)  // NOLINT(misc-use-internal-linkage)
+}
+
+namespace anywarp::cpu::check {
+
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds these by their arguments' namespace
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, offset, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, role, place, caller, name, bytes, holder, element_bytes, extents,
+                                   literal_bytes, alignment, is_volatile, is_atomic, block_scope, only_replaces, polls,
+                                   variables)
+// NOLINTEND(misc-use-internal-linkage)
+
+std::string write_sites(const std::vector<Site>& sites) {
+  std::string text;
+  nlohmann::json::to_msgpack(sites, text);
+  return text;
+}
+
+std::vector<Site> read_sites(std::string_view text) { return nlohmann::json::from_msgpack(text); }
+
+}  // namespace anywarp::cpu::check

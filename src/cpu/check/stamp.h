@@ -1,0 +1,29 @@
+/// One access, as shadow memory remembers it. From the top, a stamp holds the time, the thread within its block, the
+/// site and the `Use`.
+///
+/// One clock serves all threads, and ticks whenever a block starts or resumes and whenever threads synchronise. So
+/// "before that barrier" and "in an earlier launch" are comparisons of stamps, and no thread needs a clock of its own.
+#pragma once
+
+#include <cstdint>
+
+namespace anywarp::cpu::check {
+
+using Stamp = std::uint64_t;
+
+constexpr unsigned kSiteShift = 2, kThreadShift = 19, kTimeShift = 29;
+constexpr Stamp kTick = Stamp{1} << kTimeShift;
+constexpr std::uint32_t kMostSites = 1U << (kThreadShift - kSiteShift);
+
+/// Every access but a plain write. Atomics are strong, and so are volatile accesses to global memory.
+enum class Use : std::uint8_t { read, strong_read, strong_write, block_atomic };
+
+constexpr unsigned thread_of(Stamp stamp) { return (stamp & (kTick - 1)) >> kThreadShift; }
+constexpr unsigned site_of(Stamp stamp) { return (stamp >> kSiteShift) & (kMostSites - 1); }
+constexpr Use use_of(Stamp stamp) { return static_cast<Use>(stamp & 3); }
+constexpr bool writes(Use use) { return use >= Use::strong_write; }
+
+/// How far apart two accesses are that nothing orders.
+enum class Gap : std::uint8_t { none, lanes, warps, blocks, streams };
+
+}  // namespace anywarp::cpu::check
