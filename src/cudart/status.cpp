@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/fail.h"
 #include "base/platform/faults.h"
 #include "cpu/check/program.h"
 #include "cpu/check/session.h"
@@ -80,6 +81,7 @@ void take_fault() {
   const std::optional<Error> fault = cpu::Machine::instance().settle();
   if (!fault || lasting_error != cudaSuccess) return;
   const cudaError_t code = fault->kind() == ErrorKind::out_of_memory ? cudaErrorLaunchFailure : code_for(fault->kind());
+  if (fault->kind() == ErrorKind::out_of_memory) tell("{}", fault->what());  // Its code would mislead.
   lasting_error = record("a kernel", code, fault->what());
 }
 
@@ -137,7 +139,7 @@ void wind_up() {
     take_fault();
   }
   if (!cpu::check::is_checking_program()) unseen().report();
-  cpu::check::report_leaks();
+  cpu::check::wind_up_check(lasting_error == cudaSuccess);  // After a fault nothing can be freed.
   lasting_error = last_error = cudaSuccess;
 }
 

@@ -173,13 +173,13 @@ void excuse_api_error(int code) {
   session->log.withdraw(code);
 }
 
-void report_leaks() {
+void wind_up_check(bool reports_leaks) {
   if (!session) return;
   const std::scoped_lock lock(session->mutex);
   for (const auto& [begin, object] : session->objects.all()) {
-    if (!object.freed && object.kind <= Heap::Kind::in_kernel) report_leak(*session, object);
+    if (reports_leaks && !object.freed && object.kind <= Heap::Kind::in_kernel) report_leak(*session, object);
   }
-  session->log.on_change();  // With the final counts.
+  session->log.on_change();
 }
 
 }  // namespace anywarp::cpu::check

@@ -29,7 +29,7 @@ void report_api_error(int code, const std::string& what);
 /// The program has looked at the errors with this code.
 void excuse_api_error(int code);
 
-/// Reports what is still allocated.
-void report_leaks();
+/// At a reset or the program's end: brings the report up to date, if asked with what is still allocated.
+void wind_up_check(bool reports_leaks);
 
 }  // namespace anywarp::cpu::check

@@ -51,6 +51,7 @@ struct Site {
   bool polls = false;          ///< A plain load that a loop waits on.
 
   std::vector<Variable> variables;
+  std::vector<Variable> parameters;  ///< The kernel's pointers, with their places in the argument block.
 };
 
 std::string write_sites(const std::vector<Site>& sites);

@@ -46,7 +46,7 @@ Target find_memory(Thread& thread, const Access& access, bool tagged) {
   const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   if (access.base - here < thread.stack_top - here) return find_local(thread, access);
   if (const std::size_t bytes = access.probe.site->literal_bytes) return {true, {access.base, bytes, Space::literal}};
-  const Target trusted{true, {access.address, access.bytes, Space::literal}};
+  const Target trusted{true, {access.address, access.bytes}};
   if (is_runtimes(block.grid, access)) return trusted;
   Object* object = find_object(block, access.base);
   if (!object) {

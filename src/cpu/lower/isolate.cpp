@@ -93,12 +93,9 @@ void distrust_restrict(Module& module) {
 }
 
 void flatten(Module& module, void (*prepare)(Module&) = nullptr) {
+  if (prepare) prepare(module);
   run_passes(module, "globaldce");
-  if (prepare) {
-    prepare(module);
-  } else {
-    StripDebugInfo(module);
-  }
+  if (!prepare) StripDebugInfo(module);
   distrust_restrict(module);
   for (Function& function : module) define_edge_cases(function);
   run_passes(module, "function(sroa<modify-cfg>)");

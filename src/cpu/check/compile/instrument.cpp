@@ -1,6 +1,7 @@
 #include "cpu/check/compile/instrument.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -253,6 +254,11 @@ std::vector<Site> instrument(Module& module, const SharedLayout& shared) {
                                   module.getDataLayout().getTypeAllocSize(global.getValueType())});
   }
   sites[0].bytes = shared.bytes;
+  for (LoadInst* load : all_of_kind<LoadInst>(*module.getFunction(kEntrySymbol))) {
+    std::int64_t offset = 0;
+    GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, module.getDataLayout());
+    if (load->getType()->isPointerTy() && load->hasMetadata(kNameMark)) sites[0].parameters.push_back({variable_name(*load), static_cast<std::uint64_t>(offset)});
+  }
   for (Function& function : module) {
     if (!function.isDeclaration()) instrument(function, sites);
   }

@@ -49,6 +49,7 @@ void split(Instruction& access) {
 }  // namespace
 
 void simplify_locals(Function& function) {
+  for (LifetimeIntrinsic* marker : all_of_kind<LifetimeIntrinsic>(function)) marker->eraseFromParent();
   for (Instruction* access : all_of_kind(function)) {
     if (isa<LoadInst, StoreInst>(access) && getLoadStoreType(access)->isAggregateType()) split(*access);
   }

@@ -6,6 +6,7 @@
 namespace anywarp::cpu::check {
 
 /// - Marks the source's own operators, and the names of variables.
+/// - Gives accesses the alignment that a GPU needs of them.
 /// - Fills each local variable with a call of `kFresh` where it is declared, and holds arrays in memory by `kKeep`.
 /// - Gives functions that are called through pointers twins that can be checked. Their addresses stay the base
 /// object's.
