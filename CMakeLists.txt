@@ -63,22 +63,16 @@ target_link_libraries(anywarp-nvcc PRIVATE anywarp)
 
 if(ANYWARP_CPU)
   include(cmake/Llvm.cmake)
-  find_path(ANYWARP_BOOST_INCLUDE boost/context/detail/fcontext.hpp REQUIRED)
-  find_library(ANYWARP_BOOST_CONTEXT NAMES libboost_context.a boost_context REQUIRED)
   find_library(ANYWARP_SLEEF sleef REQUIRED)
   find_library(ANYWARP_OPENMP omp HINTS "${ANYWARP_LLVM_ROOT}/lib" REQUIRED)
-  if(NOT ANYWARP_BOOST_CONTEXT MATCHES "\\.a$")
-    anywarp_bundle("${ANYWARP_BOOST_CONTEXT}" ignored)
-  endif()
   anywarp_bundle("${ANYWARP_SLEEF}" sleef_name)
   anywarp_bundle("${ANYWARP_OPENMP}" openmp_name)
 
   anywarp_sources(cpu_sources cpu cpu/frontend cpu/lower cpu/ptx cpu/scalar cpu/simd cpu/runtime cpu/check
                   cpu/check/compile cpu/check/report)
   add_library(anywarp_cpu SHARED ${cpu_sources})
-  target_include_directories(anywarp_cpu SYSTEM PRIVATE "${ANYWARP_BOOST_INCLUDE}")
   target_compile_definitions(anywarp_cpu PRIVATE "ANYWARP_SLEEF_LIBRARY=\"${sleef_name}\"" "ANYWARP_OPENMP_LIBRARY=\"${openmp_name}\"")
-  target_link_libraries(anywarp_cpu PUBLIC anywarp PRIVATE anywarp::llvm nlohmann_json::nlohmann_json "${ANYWARP_BOOST_CONTEXT}")
+  target_link_libraries(anywarp_cpu PUBLIC anywarp PRIVATE anywarp::llvm nlohmann_json::nlohmann_json)
   # Our copy of LLVM stays private, so that it can share a process with another.
   target_link_options(anywarp_cpu PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cpu_exports.map"
                       LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined LINKER:-Bsymbolic-functions LINKER:--strip-debug)

@@ -36,6 +36,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/cell_latency.py
 	.venv/bin/python benchmarks/launch_memory.py
 	.venv/bin/python benchmarks/compare_arrays.py
+	.venv/bin/python benchmarks/compare_checkers.py
 
 clean:
 	rm -rf build build-wheel .venv

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cpu/check/compile/emitter.h"
 #include "cpu/check/compile/instrument.h"
+#include "cpu/check/compile/polling.h"
 #include "cpu/check/compile/prepare.h"
 #include "cpu/lower/arithmetic.h"
 #include "cpu/lower/host_target.h"
@@ -20,6 +21,7 @@
 #include "cpu/lower/module_layout.h"
 #include "cpu/lower/pointer_tags.h"
 #include "cpu/scalar/lower_threads.h"
+#include "cpu/scalar/steps.h"
 #include "cpu/simd/block_loop.h"
 #include "cpu/simd/control_flow.h"
 #include "cpu/simd/normalize.h"
@@ -167,6 +169,10 @@ CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& k
   const std::vector<check::Site> sites = check::instrument(*module, shared);
   finish_step(*module, "instrument");
   KernelFacts facts = finish_for_scalar_engine(*module, shared, nullptr);
+  run_passes(*module, "function(lower-atomic)");  // One system thread runs it all.
+  if (!facts.may_wait) check::drop_polling_state(*module);
+  make_steps(*module, facts);
+  finish_step(*module, "checked");
   return {{emit_object(*module), std::move(facts)}, check::write_sites(sites)};
 }
 

@@ -13,6 +13,11 @@ using Scratch = std::array<std::byte, 1024>;
 alignas(Scratch{}.size()) constexpr Scratch kZeros{};
 alignas(Scratch{}.size()) Scratch sink;
 
+struct Loaded {
+  const void* address;
+  Shadow shadow;
+};
+
 constexpr Loaded kRefused{kZeros.data(), kUndefinedBytes};
 
 std::uintptr_t untagged(std::uintptr_t pointer) { return pointer & ~platform::kTagBits; }
@@ -53,7 +58,7 @@ Shadow shadow_at(Thread& thread, const Target& target, const Access& access) {
   Probe::Sighting& sighting = access.probe.sighting = {target.region, access.base, access.address};
   if (target.object) {
     // Shared memory's older writes were another block's.
-    const Stamp first = target.region.space == Space::global ? 0 : target.object->floor;
+    const Stamp first = target.region.space == Space::global ? 0 : thread.block->started;
     target.object->cells.for_each(target.offset, 1, false, [&](const Cell& cell, std::size_t) {
       sighting.stored = cell.write >= first ? cell.write : 0;
     });
@@ -63,7 +68,7 @@ Shadow shadow_at(Thread& thread, const Target& target, const Access& access) {
 
 void record(Thread& thread, const Target& target, const Access& access, Use use) {
   if (!target.object) return;
-  target.object->cells.for_each(target.offset, access.bytes, true, [&](Cell& cell, std::size_t) {
+  target.object->cells.for_each(target.offset, access.bytes, true, [&](const Cell& cell, std::size_t) {
     record_use(thread, *target.object, cell, access, use);
   });
 }
@@ -104,7 +109,7 @@ void poll(Thread& thread, const Access& access) {
     record(thread, target, access, Use::strong_write);
     if (thread.block->has_beliefs || !grid.passed_on.empty()) thread.publish(access.address, false);
   } else if (target.object) {
-    target.object->cells.for_each(target.offset, bytes, true, [&](Cell& cell, std::size_t) {
+    target.object->cells.for_each(target.offset, bytes, true, [&](const Cell& cell, std::size_t) {
       record_write(thread, *target.object, cell, access, same_value);
     });
   }
@@ -143,40 +148,40 @@ void in_pieces(std::array<Probe*, 2> probes, std::uintptr_t addresses, std::size
   probes[1]->misalignment = misalignments[1];
 }
 
-}  // namespace
+/// Null unless all is usual, and the cell is there.
+template <std::size_t Bytes>
+[[gnu::always_inline]] inline Stamp* usual_cell(Probe& probe, std::uintptr_t base, std::uintptr_t address) {
+  return is_usual({probe, untagged(base), untagged(address), Bytes}) ? probe.object->cells.exactly<Bytes>(untagged(address) - probe.object->begin) : nullptr;
+}
 
+template <std::size_t Bytes>
 Loaded load(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
-  const Access access{probe, untagged(base), untagged(address), probe.bytes};
-  if (probe.is_plain && is_usual(access)) [[likely]] {
+  if constexpr (Bytes > 0) {
     const Object& object = *probe.object;
-    const std::size_t offset = access.address - object.begin;
-    if (Cell* cell = object.cells.exactly(offset, access.bytes);
-        cell && object.defined.missing(offset, access.bytes) == 0) [[likely]] {
-      record_use(thread, object, *cell, access, Use::read);
+    Stamp* cell = usual_cell<Bytes>(probe, base, address);
+    if (cell && object.defined.missing(untagged(address) - object.begin, Bytes) == 0 && record_use_quickly(thread, object, object.cells.at(cell), probe, Use::read)) [[likely]] {
       return {host_view(address), 0};
     }
   }
   return load_any(thread, probe, base, address, probe.bytes);
 }
 
-void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::uint64_t value,
-            Shadow shadow) {
-  const Access access{probe, untagged(base), untagged(address), probe.bytes};
-  if (probe.is_plain && shadow == 0 && is_usual(access)) [[likely]] {
+/// `value` is the first eight bytes.
+template <std::size_t Bytes>
+void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::uint64_t value, Shadow shadow) {
+  if constexpr (Bytes > 0) {
     const Object& object = *probe.object;
-    const std::size_t offset = access.address - object.begin;
-    if (Cell* cell = object.cells.exactly(offset, access.bytes)) [[likely]] {
-      const bool same_value = value_at(address, access.bytes) == value;
-      thread.block->grid.changed |= !same_value;
-      record_write(thread, object, *cell, access, same_value);
-      if (object.defined.storage) object.defined.put(offset, access.bytes, 0);
+    Stamp* cell = usual_cell<Bytes>(probe, base, address);
+    if (cell && (shadow & kUndefinedBytes) == 0 && record_write_quickly(thread, object, object.cells.at(cell), probe)) [[likely]] {
+      thread.block->grid.changed |= value_at(address, Bytes) != value;
+      if (object.defined.storage) object.defined.put(untagged(address) - object.begin, Bytes, 0);
       return host_view(address);
     }
   }
   return store_any(thread, probe, base, address, probe.bytes, value, shadow);
 }
 
-void* atomic(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
+[[gnu::noinline]] void* atomic_any(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
   const Access access{probe, untagged(base), untagged(address), probe.bytes};
   const Target target = target_of(thread, access, base);
   if (!target.valid || access.address % access.bytes != 0) {
@@ -198,6 +203,20 @@ void* atomic(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t a
   return host_view(address);
 }
 
+template <std::size_t Bytes>
+void* atomic(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address) {
+  if constexpr (Bytes > 0) {
+    const Object& object = *probe.object;
+    const Grid& grid = thread.block->grid;
+    Stamp* cell = usual_cell<Bytes>(probe, base, address);
+    if (cell && !thread.block->has_beliefs && grid.passed_on.empty() && !grid.run.code.facts.may_wait && object.defined.missing(untagged(address) - object.begin, Bytes) == 0 &&
+        record_use_quickly(thread, object, object.cells.at(cell), probe, Use::strong_write)) [[likely]] {
+      return host_view(address);
+    }
+  }
+  return atomic_any(thread, probe, base, address);
+}
+
 void copy(Thread& thread, Probe& to_probe, std::uintptr_t to_base, std::uintptr_t to, std::size_t bytes,
           Probe& from_probe, std::uintptr_t from_base, std::uintptr_t from) {
   const bool backwards = to - from < bytes && to != from;
@@ -217,6 +236,21 @@ void fill(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t addr
         store_any(thread, probe, base, address + offset, piece, value, shadow & 1 ? shadow | kUndefinedBytes : 0),
         &value, piece);
   });
+}
+
+template <std::size_t... Bytes>
+void add_sized(Services& services) {
+  (services.insert({{"load." + std::to_string(Bytes), reinterpret_cast<void*>(load<Bytes>)},
+                    {"store." + std::to_string(Bytes), reinterpret_cast<void*>(store<Bytes>)},
+                    {"atomic." + std::to_string(Bytes), reinterpret_cast<void*>(atomic<Bytes>)}}), ...);
+}
+
+}  // namespace
+
+Services access_services() {
+  Services services{{"copy", reinterpret_cast<void*>(copy)}, {"fill", reinterpret_cast<void*>(fill)}};
+  add_sized<0, 1, 2, 4, 8>(services);
+  return services;
 }
 
 }  // namespace anywarp::cpu::check

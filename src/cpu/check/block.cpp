@@ -69,7 +69,7 @@ Block::Block(Grid& grid, const Context& context)
       launched(grid.launched),
       threads(grid.run.shape.block.count()),
       warps_((threads.size() + kWarpSize - 1) / kWarpSize) {
-  for (unsigned i = 0; i < threads.size(); ++i) threads[i] = {this, &warps_[i / kWarpSize], i};
+  for (unsigned i = 0; i < threads.size(); ++i) threads[i] = {nullptr, this, &warps_[i / kWarpSize], i};
   const auto address = [](const std::byte* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
   for (const Variable& variable : grid.kernel.sites.front().variables) {
     shared_.emplace_back(
@@ -119,20 +119,18 @@ Object* Block::find_shared(std::uintptr_t pointer, std::size_t slack) {
   return found == shared_.end() ? nullptr : &*found;
 }
 
-void Block::arrive(Thread& thread, Probe& barrier_site) {
-  thread.waits_at = &barrier_site;
-  if (arrivals_++ == 0) first_arrival_ = &thread;
-  if (!stray_ && first_arrival_->waits_at != &barrier_site) stray_ = &thread;
-}
-
 void Block::barrier_met() {
-  if (stray_) {
-    report_divergence(*first_arrival_, *std::exchange(stray_, nullptr));
-  } else if (arrivals_ < threads.size()) {
-    report_early_exit(*first_arrival_, threads.size() - arrivals_);
+  const Thread& first = *std::ranges::find(threads, false, &Thread::ended);
+  const Thread* stray = nullptr;
+  std::size_t exited = 0;
+  for (const Thread& thread : threads) {
+    exited += thread.ended;
+    if (thread.waits_at != first.waits_at && !thread.ended && !stray) stray = &thread;
   }
-  arrivals_ = 0;
+  if (stray) report_divergence(first, *stray);
+  if (exited > 0) report_early_exit(first, exited);
   barrier = now = grid.session.tick();
+  for (Object& object : shared_) object.floor = barrier;
   if (!has_beliefs) return;
   for (Thread& thread : threads) beliefs.merge(std::exchange(thread.beliefs, {}));
 }

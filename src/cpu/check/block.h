@@ -46,6 +46,8 @@ struct Thread {
   /// For a strong write. An atomic operation carries on what earlier writes passed on, and a store does not.
   void publish(std::uintptr_t address, bool carries_on) const;
 
+  /// Its last barrier, warp operation or poll. It comes first, where checked code stores a barrier's.
+  Probe* waits_at = nullptr;
   Block* block = nullptr;
   Warp* warp = nullptr;
   unsigned index = 0;
@@ -55,7 +57,6 @@ struct Thread {
   std::vector<Frame> frames;
   Beliefs beliefs;
 
-  Probe* waits_at = nullptr;  ///< Its last barrier, warp operation or poll.
   std::uint32_t members = 0, source = 0;
   Shadow offered = 0, received = 0;
 };
@@ -75,7 +76,6 @@ class Block final : public BlockWatcher {
   /// Null if `pointer` belongs to no shared variable.
   Object* find_shared(std::uintptr_t pointer, std::size_t slack = 0);
 
-  void arrive(Thread& thread, Probe& barrier_site);
   void barrier_met() override;
   void warp_met(unsigned warp, std::uint32_t lanes) override;
 
@@ -91,8 +91,6 @@ class Block final : public BlockWatcher {
 
   std::vector<Warp> warps_;
   std::deque<Object> shared_;
-  const Thread *first_arrival_ = nullptr, *stray_ = nullptr;
-  std::size_t arrivals_ = 0;
 };
 
 inline Stamp Thread::stamp(const Probe& probe) const { return block->now | (Stamp{index} << kThreadShift) | probe.tag; }

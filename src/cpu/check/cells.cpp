@@ -6,28 +6,34 @@
 
 namespace anywarp::cpu::check {
 
+namespace {
+
+constexpr std::size_t kLeastForSlabs = std::size_t{512} << 10;
+constexpr std::size_t kHugePlane = platform::kHugePageBytes / sizeof(Stamp), kLargestPlane = 16 * kHugePlane;
+
+}  // namespace
+
 void Cells::cover(std::size_t bytes) {
+  if (!chunks_.empty()) return;
   bytes_ = bytes;
+  plane_ = bytes < kLeastForSlabs ? std::min(bytes, kChunkBytes) : std::min(platform::round_up(bytes / 4, kHugePlane), kLargestPlane);
   chunks_.resize((bytes / kChunkBytes) + 1);
 }
 
-Cell* Cells::take(std::size_t count) {
-  constexpr std::size_t kLeastForSlabs = std::size_t{512} << 10;
-  constexpr std::size_t kLargestSlab = std::size_t{64} << 20;
-  if (bytes_ < kLeastForSlabs) return pieces_.emplace_back(count).data();
-  if (rest_.size() < count) {
-    const std::size_t bytes =
-        slabs_.empty() ? platform::kHugePageBytes : std::min(2 * slabs_.back().size(), kLargestSlab);
-    if (bytes == kLargestSlab && platform::available_memory() < 4 * kLargestSlab) return nullptr;
-    rest_ = {reinterpret_cast<Cell*>(slabs_.emplace_back(bytes, platform::Pages::Use::dense).data()),
-             bytes / sizeof(Cell)};
+Stamp* Cells::take(std::size_t count) {
+  const std::size_t bytes = 3 * plane_ * sizeof(Stamp);
+  if (rest_.size() < count && bytes_ < kLeastForSlabs) {
+    rest_ = {pieces_.emplace_back(3 * plane_).data(), plane_};
+  } else if (rest_.size() < count) {
+    if (plane_ == kLargestPlane && platform::available_memory() < 4 * bytes) return nullptr;
+    rest_ = {reinterpret_cast<Stamp*>(slabs_.emplace_back(bytes, platform::Pages::Use::dense).data()), plane_};
   }
   return std::exchange(rest_, rest_.subspan(count)).data();
 }
 
 void Cells::refine(std::size_t number, unsigned shift) {
   const std::size_t count = ((std::min(kChunkBytes, bytes_ - (number * kChunkBytes)) - 1) >> shift) + 1;
-  Cell* cells = nullptr;
+  Stamp* cells = nullptr;
   try {
     cells = take(count);
   } catch (const std::exception&) {
@@ -36,11 +42,13 @@ void Cells::refine(std::size_t number, unsigned shift) {
   if (!cells) {
     running.run->fail(
         ErrorKind::out_of_memory,
-        "could not be checked to its end: the checker needs 24 bytes for each element touched, and memory has run out");
+        "could not be checked to its end: the checker needs up to 24 bytes for each element touched, and memory has run out");
     platform::abandon_guarded();
   }
   Chunk& chunk = chunks_[number];
-  for (std::size_t i = 0; chunk.marked != 0 && i < count; ++i) cells[i] = chunk.cells()[i >> (chunk.shift() - shift)];
+  for (std::size_t i = 0; chunk.marked != 0 && i < count; ++i) {
+    for (const std::size_t part : {std::size_t{0}, plane_, 2 * plane_}) cells[part + i] = chunk.cells()[part + (i >> (chunk.shift() - shift))];
+  }
   chunk.marked = reinterpret_cast<std::uintptr_t>(cells) + shift + 1;
 }
 

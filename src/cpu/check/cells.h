@@ -14,8 +14,9 @@ namespace anywarp::cpu::check {
 
 /// What is remembered of the accesses to one element.
 struct Cell {
-  Stamp write;                  ///< The last plain one.
-  std::array<Stamp, 2> others;  ///< Of those since, the two that a later access is least likely to come after.
+  Stamp& write;  ///< The last plain one.
+  /// Of those since, the two that a later access is least likely to come after.
+  Stamp &older, &newer;
 };
 
 /// The cells of one object. They are made chunk by chunk as it is touched, as wide as the narrowest access to the
@@ -27,13 +28,15 @@ class Cells {
   /// Must come before any other call.
   void cover(std::size_t bytes);
 
-  /// The cell of exactly these bytes, if there is one yet. `bytes` is a power of two.
-  [[nodiscard]] Cell* exactly(std::size_t offset, std::size_t bytes) const {
+  /// Null unless there is a cell of exactly these bytes yet.
+  template <std::size_t Bytes>
+  [[nodiscard]] Stamp* exactly(std::size_t offset) const {
     const Chunk chunk = chunks_[offset / kChunkBytes];
-    const unsigned shift = std::countr_zero(bytes);
-    return chunk.marked % 8 == shift + 1 && offset % bytes == 0 ? chunk.cells() + (offset % kChunkBytes >> shift)
-                                                                : nullptr;
+    return chunk.marked % 8 == std::bit_width(Bytes) && offset % Bytes == 0 ? chunk.cells() + (offset % kChunkBytes / Bytes) : nullptr;
   }
+
+  /// Each part of a cell lies in a plane of its own, so that memory which is only read, or only written, touches one.
+  [[nodiscard]] Cell at(Stamp* first) const { return {first[0], first[plane_], first[2 * plane_]}; }
 
   /// Calls `visit` with each cell of a range, and its offset. With `makes`, first makes cells that fit the range.
   /// Stops the running kernel if there is no memory for them.
@@ -46,7 +49,7 @@ class Cells {
       const unsigned shift = std::countr_zero(offset | stop | 16);
       if (makes && (chunk.marked == 0 || chunk.shift() > shift)) refine(offset / kChunkBytes, shift);
       for (; chunk.marked != 0 && offset < stop; offset = ((offset >> chunk.shift()) + 1) << chunk.shift()) {
-        visit(chunk.cells()[(offset - start) >> chunk.shift()], offset);
+        visit(at(chunk.cells() + ((offset - start) >> chunk.shift())), offset);
       }
       offset = stop;
     }
@@ -56,18 +59,18 @@ class Cells {
   struct Chunk {
     std::uintptr_t marked = 0;  ///< The cells' address, plus one more than the logarithm of their width.
 
-    [[nodiscard]] Cell* cells() const { return reinterpret_cast<Cell*>(marked & ~std::uintptr_t{7}); }
+    [[nodiscard]] Stamp* cells() const { return reinterpret_cast<Stamp*>(marked & ~std::uintptr_t{7}); }
     [[nodiscard]] unsigned shift() const { return (marked % 8) - 1; }
   };
 
   void refine(std::size_t number, unsigned shift);
-  Cell* take(std::size_t count);
+  Stamp* take(std::size_t count);
 
-  std::size_t bytes_ = 0;
+  std::size_t bytes_ = 0, plane_ = 0;
   std::vector<Chunk> chunks_;
-  std::list<std::vector<Cell>> pieces_;  ///< For a small object.
+  std::list<std::vector<Stamp>> pieces_;  ///< For a small object.
   std::vector<platform::Pages> slabs_;   ///< For a large one.
-  std::span<Cell> rest_;
+  std::span<Stamp> rest_;  ///< Of the newest first plane.
 };
 
 }  // namespace anywarp::cpu::check

@@ -13,7 +13,6 @@ struct alignas(kProbeBytes) Probe {
   Stamp tag = 0;  ///< Its part of a stamp.
   std::uint32_t bytes = 0;
   std::uint32_t misalignment = 0;  ///< The bits that an address must not have.
-  bool is_plain = false;           ///< Its accesses are of a power of two, and neither synchronise nor poll.
   const Site* site = nullptr;
 
   /// The last undefined value that it made, for when that comes to be used.
@@ -33,8 +32,6 @@ struct Probes {
       probes[i].site = &site;
       probes[i].bytes = site.bytes;
       probes[i].misalignment = site.alignment - 1;
-      probes[i].is_plain = std::has_single_bit(site.bytes) && site.bytes <= kShadowBytes && !site.is_volatile &&
-                           !site.is_atomic && !site.polls;
     }
   }
 

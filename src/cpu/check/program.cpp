@@ -44,7 +44,7 @@ void check_order(Object& object, const HostTouch& touch, bool is_volatile) {
     }
   }
   object.cells.for_each(begin, touch.bytes, false, [&](const Cell& cell, std::size_t offset) {
-    for (const Stamp earlier : {cell.write, cell.others[0], cell.others[1]}) {
+    for (const Stamp earlier : {cell.write, cell.older, cell.newer}) {
       if (!order.unordered(earlier)) continue;
       const bool wrote = earlier == cell.write || writes(use_of(earlier));
       if (is_volatile && earlier != cell.write && use_of(earlier) != Use::read) {

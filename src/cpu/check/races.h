@@ -2,55 +2,42 @@
 #pragma once
 
 #include "cpu/check/block.h"
-#include "cpu/check/report/races.h"
 
 namespace anywarp::cpu::check {
 
-/// Whether two accesses race if nothing orders them.
-constexpr bool conflict(Use a, Use b, Gap gap) {
-  if (!writes(a) && !writes(b)) return false;
-  return a == Use::read || b == Use::read || (gap >= Gap::blocks && (a == Use::block_atomic || b == Use::block_atomic));
-}
-
 /// `same_value` says that the memory holds already what is written.
-[[gnu::always_inline]] inline void record_write(const Thread& thread, const Object& object, Cell& cell,
-                                                const Access& access, bool same_value) {
-  if (cell.write >= object.floor && thread.gap_to(cell.write) != Gap::none) [[unlikely]] {
-    report_race(thread, object, access, cell.write, same_value);
-  }
-  for (const Stamp other : cell.others) {
-    if (other >= object.floor && thread.gap_to(other) != Gap::none) [[unlikely]]
-      report_race(thread, object, access, other, false);
-  }
-  cell = {thread.stamp(access.probe), {}};
+void record_write(const Thread& thread, const Object& object, const Cell& cell, const Access& access, bool same_value);
+void record_use(const Thread& thread, const Object& object, const Cell& cell, const Access& access, Use use);
+
+/// These two do the same in the usual cases, where a few comparisons show that there is no race. Otherwise they do
+/// nothing, and return false.
+[[gnu::always_inline]] inline bool record_write_quickly(const Thread& thread, const Object& object, const Cell& cell, const Probe& probe) {
+  const Stamp own = thread.stamp(probe);
+  const auto is_before = [&](Stamp other) { return other < object.floor || (other ^ own) >> kThreadShift == 0; };
+  if (!is_before(cell.write) || !is_before(cell.older) || !is_before(cell.newer)) return false;
+  cell.write = own;
+  if (cell.older | cell.newer) cell.older = cell.newer = 0;
+  return true;
 }
 
-[[gnu::always_inline]] inline void record_use(const Thread& thread, const Object& object, Cell& cell,
-                                              const Access& access, Use use) {
-  if (cell.write >= object.floor && thread.gap_to(cell.write) != Gap::none) [[unlikely]] {
-    report_race(thread, object, access, cell.write, false);
-  }
-  // An earlier access is worth keeping by how far away it is, as one of it and this will then be at least that far from
-  // any later access. One of another use is worth most, as it races with what this does not.
-  constexpr int kOtherUse = 8;
-  std::array<int, 2> worth{};
-  for (const std::size_t i : {0, 1}) {
-    const Stamp other = cell.others[i];
-    if (other < object.floor) continue;
-    const Gap gap = thread.gap_to(other);
-    if (gap != Gap::none && conflict(use, use_of(other), gap)) [[unlikely]]
-      report_race(thread, object, access, other, false);
-    const bool covered = use_of(other) == use || use_of(other) == Use::strong_read;
-    worth[i] = static_cast<int>(gap) + (covered ? 0 : kOtherUse);
-  }
-  // The older stays first.
-  if (worth[1] > worth[0]) {
-    if (worth[1] >= kOtherUse && worth[0] > 0 && use_of(cell.others[0]) == use) return;
-    cell.others[0] = cell.others[1];
-  } else if (worth[0] >= kOtherUse && worth[1] > 0 && use_of(cell.others[1]) == use) {
-    return;  // Of two of one use, the one that is not this thread's tells more.
-  }
-  cell.others[1] = thread.stamp(access.probe) | static_cast<Stamp>(use);
+[[gnu::always_inline]] inline bool record_use_quickly(const Thread& thread, const Object& object, const Cell& cell, const Probe& probe, Use use) {
+  const Block& block = *thread.block;
+  const Stamp own = thread.stamp(probe) | static_cast<Stamp>(use);
+  if (cell.write >= object.floor && (cell.write ^ own) >> kThreadShift != 0) return false;
+  constexpr Stamp kUnknown = UINT64_MAX;
+  const auto distance = [&](Stamp other) {
+    if (other < object.floor) return Stamp{0};
+    if (use_of(other) != use) return kUnknown;
+    // Since the last tick no threads have met, so their numbers tell how far apart they are.
+    if (other >= block.now) return (other ^ own) >> kThreadShift;
+    return other < block.started && other >= block.launched && !block.has_beliefs ? kTick : kUnknown;
+  };
+  const Stamp older = distance(cell.older);
+  const Stamp newer = distance(cell.newer);
+  if ((older | newer) == kUnknown) return false;
+  if (newer > older) cell.older = cell.newer;
+  cell.newer = own;
+  return true;
 }
 
 }  // namespace anywarp::cpu::check

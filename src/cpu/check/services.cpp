@@ -1,7 +1,5 @@
 #include "cpu/check/services.h"
 
-#include <map>
-
 #include "cpu/check/accesses.h"
 #include "cpu/check/grid.h"
 #include "cpu/check/report/meetings.h"
@@ -40,8 +38,6 @@ void enter(Thread& thread, const Probe& probe, std::uintptr_t frame) {
 
 void fence(Thread& thread, std::uint32_t device_wide) { thread.fence(device_wide != 0); }
 
-void barrier(Thread& thread, Probe& probe) { thread.block->arrive(thread, probe); }
-
 void warp(Thread& thread, Probe& probe, std::uint32_t members, std::uint32_t source, Shadow offered) {
   thread.waits_at = &probe;
   thread.members = members;
@@ -68,24 +64,22 @@ void* address(Function* function) {
 }  // namespace
 
 void* find_service(std::string_view name) {
-  static const auto& services = *new std::map<std::string_view, void*>{
+  static const Services& services = *new Services([] {
+  Services all = access_services();
+  all.insert({
       {"arithmetic", address(report_arithmetic)},
-      {"atomic", address(atomic)},
-      {"barrier", address(barrier)},
       {"begin", address(begin)},
-      {"copy", address(copy)},
       {"end", address(end)},
       {"enter", address(enter)},
       {"fence", address(fence)},
-      {"fill", address(fill)},
-      {"load", address(load)},
       {"received", address(received)},
       {"state", address(state)},
-      {"store", address(store)},
       {"thread", address(running_thread)},
       {"undefined", address(undefined)},
       {"warp", address(warp)},
-  };
+  });
+  return all;
+}());
   const auto found =
       name.starts_with(kServicePrefix) ? services.find(name.substr(kServicePrefix.size())) : services.end();
   return found == services.end() ? nullptr : found->second;

@@ -33,7 +33,7 @@ const std::string& wanted_engine() {
 
 std::string write_facts(const KernelFacts& facts) {
   std::string text =
-      fmt::format("{} {:d} {:d} {:d}", facts.frame_bytes, facts.needs_fibers, facts.may_wait, facts.makes_calls);
+      fmt::format("{} {} {:d} {:d} {:d}", facts.frame_bytes, facts.step_bytes, facts.needs_fibers, facts.may_wait, facts.makes_calls);
   for (const std::uint32_t offset : facts.dereferenced) text += fmt::format(" {}", offset);
   return text;
 }
@@ -42,7 +42,7 @@ KernelFacts read_facts(const std::string& text) {
   KernelFacts facts;
   std::istringstream words(text);
   words.imbue(std::locale::classic());
-  words >> facts.frame_bytes >> facts.needs_fibers >> facts.may_wait >> facts.makes_calls;
+  words >> facts.frame_bytes >> facts.step_bytes >> facts.needs_fibers >> facts.may_wait >> facts.makes_calls;
   for (std::uint32_t offset = 0; words >> offset;) facts.dereferenced.push_back(offset);
   return facts;
 }

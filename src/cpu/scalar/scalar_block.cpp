@@ -4,7 +4,7 @@
 #include <bit>
 #include <vector>
 
-#include "cpu/runtime/fiber.h"
+#include "base/platform/fiber.h"
 #include "cpu/runtime/machine.h"
 
 namespace anywarp::cpu {
@@ -12,11 +12,14 @@ namespace {
 
 using LaneSet = std::uint32_t;
 
-enum class Stop : std::uint8_t { meet, shuffle, ballot, spin, barrier, end };
+enum class Stop : std::uint8_t { meet, shuffle, ballot, spin };
+
+struct Warp;
 
 struct Thread {
   Context context;  ///< First, so that the running context leads to its thread.
-  Fiber fiber;
+  platform::Fiber fiber;
+  Warp* warp;
   Stop stop;
   std::uint64_t position;  ///< Deeper calls come first, and then earlier points.
   std::uint32_t members, value, source, result;
@@ -27,7 +30,22 @@ struct Warp {
   BlockWatcher* watcher;
   unsigned number;
   LaneSet ready = 0, meeting = 0, spinning = 0, at_barrier = 0;
+  LaneSet next = 0;  ///< Those that have yet to run before the scheduler does. Each hands over to the next directly.
+  std::uint32_t votes = 0, all_votes = 0;  ///< Its own for the next barrier, and the block's at the last.
+  platform::Fiber scheduler;
 };
+
+/// Suspends `from`, and goes on with the warp's next lane or with its scheduler.
+inline void hand_over(platform::Fiber& from, Warp& warp, Context*& current) {
+  if (warp.next == 0) {
+    from.switch_to(warp.scheduler);
+    return;
+  }
+  Thread& thread = warp.lanes[std::countr_zero(warp.next)];
+  warp.next &= warp.next - 1;
+  current = &thread.context;
+  from.switch_to(thread.fiber);
+}
 
 template <typename Visit>
 void for_each_lane(LaneSet lanes, Visit visit) {
@@ -118,13 +136,14 @@ class ScalarBlock final : public ResidentBlock {
     Context context = memory_.context(run_, block);
     poison_shared_memory(run_, context);
     warps_.clear();
-    votes_ = 0;
+    warps_.reserve((threads_.size() / kWarpSize) + 1);
     for (std::size_t i = 0; i < threads_.size(); ++i) {
       std::byte* stack = stacks_ + (i * stack_bytes_);
       threads_[i].context = context;
       threads_[i].context.stack_limit = stack + kStackReserve + run_.code.facts.frame_bytes;
-      threads_[i].fiber.start<body>(stack, stack_bytes_);
+      threads_[i].fiber.start(body, stack, stack_bytes_);
       if (i % kWarpSize == 0) warps_.push_back({&threads_[i], watcher_, static_cast<unsigned>(i / kWarpSize)});
+      threads_[i].warp = &warps_.back();
       warps_.back().ready |= 1U << (i % kWarpSize);
       next_thread(context, run_.shape.block);
     }
@@ -144,31 +163,24 @@ class ScalarBlock final : public ResidentBlock {
       if (spinning) return moved ? Progress::some : Progress::none;
       if (!at_barrier || run_.aborted) return Progress::finished;
       if (watcher_) watcher_->barrier_met();
+      std::uint32_t votes = 0;
+      for (Warp& warp : warps_) votes += std::exchange(warp.votes, 0);
       for (Warp& warp : warps_) {
-        for_each_lane(warp.at_barrier, [&](unsigned lane) { warp.lanes[lane].result = votes_; });
+        warp.all_votes = votes;
         warp.ready = std::exchange(warp.at_barrier, 0);
       }
-      votes_ = 0;
     }
   }
 
  private:
   static void body();
 
-  void run_warp(Warp& warp) {
+  static void run_warp(Warp& warp) {
     Context*& current = running.context;
     warp.ready |= std::exchange(warp.spinning, 0);
     while (warp.ready) {
-      for_each_lane(std::exchange(warp.ready, 0), [&](unsigned lane) {
-        Thread& thread = warp.lanes[lane];
-        current = &thread.context;
-        thread.fiber.toggle();
-        if (thread.stop == Stop::end) return;
-        if (thread.stop == Stop::barrier) votes_ += thread.value;
-        (thread.stop == Stop::barrier ? warp.at_barrier
-         : thread.stop == Stop::spin  ? warp.spinning
-                                      : warp.meeting) |= 1U << lane;
-      });
+      warp.next = std::exchange(warp.ready, 0);
+      hand_over(warp.scheduler, warp, current);
       schedule(warp);
     }
   }
@@ -180,31 +192,72 @@ class ScalarBlock final : public ResidentBlock {
   std::vector<Warp> warps_;
   std::byte* stacks_;
   std::size_t stack_bytes_;
-  std::uint32_t votes_ = 0;
+};
+
+class SteppedBlock final : public ResidentBlock {
+ public:
+  SteppedBlock(GridRun& run, BlockMemory& memory, BlockWatcher* watcher)
+      : run_(run), memory_(memory), watcher_(watcher), states_(run.shape.block.count()), frames_(memory.stacks(run.code.facts.step_bytes * states_.size())) {}
+
+  void start(std::uint64_t block) override {
+    first_ = memory_.context(run_, block);
+    poison_shared_memory(run_, first_);
+    std::ranges::fill(states_, kNotStarted);
+  }
+
+  Progress advance() override {
+    const auto step = reinterpret_cast<SteppedEntry>(reinterpret_cast<void*>(run_.code.scalar));
+    std::array<std::uint32_t, 2> votes{};
+    running.context = &context_;
+    for (;; votes = {0, votes[0]}) {
+      context_ = first_;
+      std::byte* frame = frames_;
+      std::uint32_t waiting = 0;
+      for (std::uint32_t& state : states_) {
+        if (state != kFinished) waiting |= state = step(run_.arguments, &context_, nullptr, nullptr, 0, 0, frame, votes.data(), state);
+        frame += run_.code.facts.step_bytes;
+        next_thread(context_, run_.shape.block);
+      }
+      if (!waiting || run_.aborted) return Progress::finished;
+      if (watcher_) watcher_->barrier_met();
+    }
+  }
+
+ private:
+  GridRun& run_;
+  BlockMemory& memory_;
+  BlockWatcher* watcher_;
+  std::vector<std::uint32_t> states_;
+  std::byte* frames_;
+  Context first_{}, context_{};
 };
 
 /// Inlined, so that the frame's address tells the depth of the generated code that called.
 [[gnu::always_inline]] inline std::uint32_t stop_at(Stop stop, std::uint32_t point, std::uint32_t members = 0,
                                                     std::uint32_t value = 0, std::uint32_t source = 0) {
-  Thread& thread = *reinterpret_cast<Thread*>(running.context);
+  Context*& current = running.context;
+  Thread& thread = *reinterpret_cast<Thread*>(current);
   const auto room = static_cast<const std::byte*>(__builtin_frame_address(0)) - thread.context.stack_limit;
   thread.position = (static_cast<std::uint64_t>(room + (1L << 30)) << 32) | point;
   thread.stop = stop;
   thread.members = members;
   thread.value = value;
   thread.source = source;
-  thread.fiber.toggle();
+  (stop == Stop::spin ? thread.warp->spinning : thread.warp->meeting) |= 1U << thread.context.registers[kLane];
+  hand_over(thread.fiber, *thread.warp, current);
   return thread.result;
 }
 
 void ScalarBlock::body() {
   running.run->code.scalar(running.run->arguments);
-  stop_at(Stop::end, 0);
+  Thread& thread = *reinterpret_cast<Thread*>(running.context);
+  hand_over(thread.fiber, *thread.warp, running.context);
 }
 
 }  // namespace
 
 std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory, BlockWatcher* watcher) {
+  if (run.code.facts.step_bytes > 0) return std::make_unique<SteppedBlock>(run, memory, watcher);
   return std::make_unique<ScalarBlock>(run, memory, watcher);
 }
 
@@ -218,8 +271,17 @@ void run_threads_in_turn(const GridRun& run, Context& context) {
 
 void scalar_meet(std::uint32_t point) { stop_at(Stop::meet, point); }
 void scalar_spin(std::uint32_t point) { stop_at(Stop::spin, point); }
-std::uint32_t scalar_barrier(std::uint32_t vote) { return stop_at(Stop::barrier, 0, 0, vote != 0); }
 std::uint32_t scalar_active_mask(std::uint32_t point) { return stop_at(Stop::meet, point); }
+
+std::uint32_t scalar_barrier(std::uint32_t vote) {
+  Context*& current = running.context;
+  Thread& thread = *reinterpret_cast<Thread*>(current);
+  Warp& warp = *thread.warp;
+  warp.votes += vote != 0;
+  warp.at_barrier |= 1U << thread.context.registers[kLane];
+  hand_over(thread.fiber, warp, current);
+  return warp.all_votes;
+}
 
 std::uint32_t scalar_shuffle(std::uint32_t members, std::uint32_t value, std::uint32_t source, std::uint32_t point) {
   return stop_at(Stop::shuffle, point, members, value, source);

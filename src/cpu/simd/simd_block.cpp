@@ -1,6 +1,6 @@
 #include "cpu/simd/simd_block.h"
 
-#include "cpu/runtime/fiber.h"
+#include "base/platform/fiber.h"
 
 namespace anywarp::cpu {
 namespace {
@@ -13,13 +13,13 @@ class SimdBlock final : public ResidentBlock {
     constexpr std::size_t spill_room = std::size_t{1} << 20;
     const std::size_t bytes = platform::round_up(run_.code.facts.frame_bytes + spill_room, platform::kPageBytes);
     context_ = memory_.context(run_, block);
-    fiber_.start<body>(memory_.stacks(bytes), bytes);
+    fiber_.start(body, memory_.stacks(bytes), bytes);
   }
 
   Progress advance() override {
     running.block = this;
     running.context = &context_;
-    fiber_.toggle();
+    scheduler_.switch_to(fiber_);
     return progress_;
   }
 
@@ -27,7 +27,7 @@ class SimdBlock final : public ResidentBlock {
 
   void suspend(Progress progress) {
     progress_ = progress;
-    fiber_.toggle();
+    fiber_.switch_to(scheduler_);
   }
 
  private:
@@ -40,7 +40,7 @@ class SimdBlock final : public ResidentBlock {
   GridRun& run_;
   BlockMemory& memory_;
   Context context_{};
-  Fiber fiber_;
+  platform::Fiber fiber_, scheduler_;
   Progress progress_ = Progress::none;
 };
 

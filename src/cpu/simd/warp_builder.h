@@ -19,9 +19,6 @@ enum WarpParameter : std::uint8_t {
   kStateParameter,
 };
 
-/// Where a warp stands: the state that its function takes and returns. Other values name a pause to resume from.
-enum WarpState : std::uint32_t { kFinished = 0, kNotStarted = 1, kPollingBit = 1U << 30 };
-
 /// Marks the stack variables that hold threads' local arrays, as opposed to the vectoriser's own scratch space.
 constexpr llvm::StringLiteral kLocalArrayMark = "anywarp.local";
 

@@ -19,6 +19,8 @@ class Emitter : public Builder {
   /// The library function that the current instruction is part of, if any.
   [[nodiscard]] const std::string& library_function() const { return function_; }
 
+  [[nodiscard]] llvm::Value* thread() const { return thread_; }
+
   /// Gives the site the current place, and returns its number.
   std::size_t add(Site site);
   llvm::Value* probe(std::size_t site);

@@ -109,17 +109,19 @@ class Instrumenter {
     if (isReleaseOrStronger(ordering) && role != Role::load) order(instruction.getSyncScopeID());
 
     SmallVector<Value*> arguments{ir_.probe(site), bases_.of(pointer), pointer};
+    const bool usual = has_single_bit(site.bytes) && site.bytes <= 8 && !instruction.isVolatile() && !site.block_scope && site.is_atomic == (role == Role::atomic);
+    const std::string size = "." + std::to_string(usual ? site.bytes : 0);
     Value* address = nullptr;
     if (role == Role::load) {
-      Value* answer = ir_.serve("load", StructType::get(ir_.getPtrTy(), ir_.getInt64Ty()), arguments);
+      Value* answer = ir_.serve("load" + size, StructType::get(ir_.getPtrTy(), ir_.getInt64Ty()), arguments);
       address = ir_.CreateExtractValue(answer, 0);
       shadows_.set(&instruction, ir_.CreateExtractValue(answer, 1));
     } else if (role == Role::store) {
       arguments.append({ir_.bits_of(instruction.getOperand(0)), shadows_.of(instruction.getOperand(0))});
-      address = ir_.serve("store", ir_.getPtrTy(), arguments);
+      address = ir_.serve("store" + size, ir_.getPtrTy(), arguments);
     } else {
       for (Value* operand : drop_begin(instruction.operands())) shadows_.require(operand, "in an atomic operation");
-      address = ir_.serve("atomic", ir_.getPtrTy(), arguments);
+      address = ir_.serve("atomic" + size, ir_.getPtrTy(), arguments);
     }
     instruction.setOperand(instruction.getPointerOperandIndex(), address);
     ir_.SetInsertPoint(instruction.getNextNode());
@@ -162,7 +164,7 @@ class Instrumenter {
     Value* last = site.getArgOperand(site.arg_size() - 1);
     shadows_.require(last, primitive == Primitive::shuffle ? "as a lane's number" : "in a vote");
     if (primitive == Primitive::barrier) {
-      ir_.serve("barrier", {ir_.probe({.role = Role::barrier})});
+      ir_.CreateStore(ir_.probe({.role = Role::barrier}), ir_.thread());
       return;
     }
     shadows_.require(site.getArgOperand(0), "as a mask");

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include "cpu/check/sites.h"
 #include "cpu/lower/primitives.h"
 
 namespace anywarp::cpu::check {
@@ -69,6 +70,11 @@ Polling find_polling(Function& function) {
       find_state(*loop, polling);
   }
   return polling;
+}
+
+void drop_polling_state(Module& module) {
+  Function* service = module.getFunction(std::string(kServicePrefix) + "state");
+  while (service && !service->use_empty()) cast<Instruction>(service->user_back())->eraseFromParent();
 }
 
 }  // namespace anywarp::cpu::check

@@ -15,4 +15,7 @@ struct Polling {
 
 Polling find_polling(llvm::Function& function);
 
+/// Takes out the calls that tell that state, for a kernel that has turned out never to wait.
+void drop_polling_state(llvm::Module& module);
+
 }  // namespace anywarp::cpu::check
