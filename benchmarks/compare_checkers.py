@@ -15,14 +15,13 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
-
 import anywarp as aw
+import numpy as np
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
 SIDES = {"vector_add": 1024, "stencil": 1024, "matmul": 256, "reduction": 1024, "histogram": 1024, "mandelbrot": 256}
 C_NAMES = {"float32": "float", "uint8": "uchar", "uint32": "uint", "int32": "int"}
-ROUNDS = 3
+ROUNDS = 5
 
 
 @dataclass
@@ -76,7 +75,9 @@ def oclgrind(launch: Launch) -> float:
         file.write("\n".join([*lines, f"<size=4 int> {launch.n}\n"]))
         file.flush()
         start = time.perf_counter()
-        done = subprocess.run(["oclgrind-kernel", "--data-races", file.name], cwd=KERNELS, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["oclgrind-kernel", "--data-races", file.name], cwd=KERNELS, capture_output=True, text=True, check=False
+        )
     if done.returncode != 0 or done.stderr:
         sys.exit(f"oclgrind failed on {launch.name}: {done.stderr}")
     return time.perf_counter() - start
@@ -97,7 +98,9 @@ def main(names: list[str]) -> None:
     for name in sorted({"vector_add", "reduction"} & set(names)):
         for power in (20, 22, 24):
             seconds, memory = check_apart(describe(name, 2 ** (power // 2)))
-            print(f"| {name} | 2^{power} | {seconds:.2f} s | {seconds * 1e9 / 2**power:.0f} | {memory:.1f} |", flush=True)
+            print(
+                f"| {name} | 2^{power} | {seconds:.2f} s | {seconds * 1e9 / 2**power:.0f} | {memory:.1f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

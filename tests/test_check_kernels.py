@@ -2,11 +2,10 @@
 
 import contextlib
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import python, same
-
-import anywarp as aw
 
 pytestmark = pytest.mark.cpu
 PRELUDE = """#include <cooperative_groups.h>

@@ -5,11 +5,10 @@ import itertools
 import random
 import re
 
+import anywarp as aw
 import numpy as np
 import pytest
 from conftest import ROOT
-
-import anywarp as aw
 
 pytestmark = pytest.mark.cpu
 SOURCE = (ROOT / "tests/correct_kernels.cu").read_text()
@@ -21,7 +20,13 @@ __device__ int plainAdd(int* p, int x) { int old = *p; *p = old + x; return old;
 __device__ int plainExch(int* p, int x) { int old = *p; *p = x; return old; }
 __device__ int plainCAS(int* p, int seen, int x) { int old = *p; if (old == seen) *p = x; return old; }
 """
-MUTATIONS = {"GUARD": "ALWAYS", "atomic": "plain", "__syncthreads": "SKIP", "__syncwarp": "SKIP", "__threadfence": "SKIP"}
+MUTATIONS = {
+    "GUARD": "ALWAYS",
+    "atomic": "plain",
+    "__syncthreads": "SKIP",
+    "__syncwarp": "SKIP",
+    "__threadfence": "SKIP",
+}
 
 
 def errors(source, name, grid, block, *arguments):

@@ -7,9 +7,8 @@ import signal
 import subprocess
 
 import pytest
-from conftest import ROOT, command
-
 from anywarp._commands import program
+from conftest import ROOT, command
 
 pytestmark = pytest.mark.cpu
 MANUAL = dict(re.findall(r"^## (\S+)\n.*?```diff\n(.*?)```", (ROOT / "docs/findings.md").read_text(), re.M | re.S))

@@ -21,6 +21,7 @@ class Result:
     stdout: str = ""
     stderr: str = ""
     traceback: list | None = None
+    shown: dict | None = None
 
 
 class Kernel:
@@ -38,6 +39,8 @@ class Kernel:
                 setattr(result, content["name"], getattr(result, content["name"]) + content["text"])
                 if on_output:
                     on_output(result)
+            elif message["msg_type"] == "display_data":
+                result.shown = content["data"]
             elif message["msg_type"] == "error":
                 result.traceback = content["traceback"]
 
@@ -181,3 +184,14 @@ def test_module_cells(cell, device):
     failed = cell(f"%%cuda_module --device {device}\n\n__global__ void k() {{ oops; }}")
     assert failed.traceback == ["anywarp: the cell did not compile"]
     assert "cell.cu:3:" in failed.stderr or "cell.cu(3)" in failed.stderr
+
+
+@pytest.mark.cpu
+def test_check(cell):
+    result = cell("%%cuda --check\n" + PRINT % ("__device__ int x[2];", "x[threadIdx.x + 2]"))
+    assert (result.stdout, result.traceback) == ("0\n", ["anywarp: the check failed with out-of-bounds"])
+    assert " 4 | __global__ void k()" in result.shown["text/plain"]
+    assert "k&lt;&lt;&lt;1, 1&gt;&gt;&gt;" in result.shown["text/html"]
+    result = cell("%%cuda --check\n" + PRINT % ("", "1"))
+    assert (result.traceback, result.shown["text/plain"]) == (None, "anywarp check: no findings\n")
+    assert cell("%%cuda --check\noops").traceback == ["anywarp: the cell failed with exit status 1"]

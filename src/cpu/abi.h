@@ -53,7 +53,8 @@ using SimdEntry = void (*)(const std::byte* arguments, Context* context, std::ui
 /// from.
 enum WarpState : std::uint32_t { kFinished = 0, kNotStarted = 1, kPollingBit = 1U << 30 };
 /// Runs one thread up to its next barrier. The parameters are those of `WarpParameter`; the unnamed ones are not used.
-using SteppedEntry = std::uint32_t (*)(const std::byte* arguments, Context* context, void*, void*, int, int, std::byte* frame, std::uint32_t* votes, std::uint32_t state);
+using SteppedEntry = std::uint32_t (*)(const std::byte* arguments, Context* context, void*, void*, int, int,
+                                       std::byte* frame, std::uint32_t* votes, std::uint32_t state);
 
 constexpr std::string_view kEntrySymbol = "aw.entry";
 constexpr std::string_view kVariablePrefix = "aw.variable.";
@@ -63,7 +64,7 @@ constexpr std::string_view kFunctionPrefix = "aw.function.";
 /// What the runtime must know to run a compiled kernel.
 struct KernelFacts {
   std::uint64_t frame_bytes = 0;  ///< Stack for local arrays and saved values.
-  std::uint64_t step_bytes = 0;  ///< What a thread keeps between barriers, if the entry is a `SteppedEntry`.
+  std::uint64_t step_bytes = 0;   ///< What a thread keeps between barriers, if the entry is a `SteppedEntry`.
   bool needs_fibers = false;      ///< Threads meet, or the stack's depth is unknown.
   bool may_wait = false;          ///< A loop polls memory, so blocks must be able to give way.
   bool makes_calls = false;       ///< Recursion or calls through pointers.

@@ -89,7 +89,7 @@ def build_and_run(root: Path, sources: list[Path], include_folders: list[Path], 
     command = [program("anywarp"), "check" if options.check else "run", "--source-root", str(root)]
     command += split_compiler_flags(options.compiler_args)
     command += [f"--suppress={options.suppress}"] if options.suppress else []
-    command += [f"--device={options.device}"] if options.device else []
+    command += [f"--device={options.device}"] if options.device and not options.check else []
     command += ["-I" + str(folder).replace(",", "\\,") for folder in include_folders]
     command += map(str, sources)
     arguments = split_words(options.args or "")

@@ -9,20 +9,29 @@ struct Forest {
   int64_t size, neighbours;
 };
 
+/// A relaxed atomic load. A volatile one is that too, but on the CPU device it makes a warp's lanes meet.
+__device__ int64_t peek(const int64_t* place) {
+#ifdef __ANYWARP__
+  return __atomic_load_n(place, __ATOMIC_RELAXED);
+#else
+  return *static_cast<const volatile int64_t*>(place);
+#endif
+}
+
 /// Shortens the path on the way. Any parent ever stored is an ancestor for good, so a stale one does no harm.
 __device__ int64_t root_of(int64_t* parents, int64_t node) {
   const int64_t start = node;
-  for (int64_t parent = parents[node]; parent != node; parent = parents[node]) node = parent;
-  if (parents[start] > node) atomicMin(parents + start, node);
+  for (int64_t parent = peek(parents + node); parent != node; parent = peek(parents + node)) node = parent;
+  if (peek(parents + start) > node) atomicMin(parents + start, node);
   return node;
 }
 
 extern "C" __global__ void unite(const Forest forest) {
   const int64_t own = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (own >= forest.size || forest.parents[own] < 0) return;
+  if (own >= forest.size || peek(forest.parents + own) < 0) return;
   for (int64_t i = 0; i < forest.neighbours; ++i) {
     int64_t a = own, b = own - forest.distances[i];
-    if (forest.parents[b] < 0) continue;
+    if (peek(forest.parents + b) < 0) continue;
     while (a != b) {
       const int64_t first = root_of(forest.parents, a), second = root_of(forest.parents, b);
       if (first == second) break;
@@ -36,5 +45,5 @@ extern "C" __global__ void unite(const Forest forest) {
 
 extern "C" __global__ void flatten(const Forest forest) {
   const int64_t own = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (own < forest.size && forest.parents[own] >= 0) root_of(forest.parents, own);
+  if (own < forest.size && peek(forest.parents + own) >= 0) root_of(forest.parents, own);
 }

@@ -22,7 +22,8 @@ namespace anywarp::platform {
 void Fiber::start(void (*body)(), std::byte* stack, std::size_t bytes) {
   constexpr int kSavedRegisters = 6;
   // As after a call: a return address, here null, just below a multiple of 16.
-  auto* words = reinterpret_cast<std::uintptr_t*>((reinterpret_cast<std::uintptr_t>(stack) + bytes) & ~std::uintptr_t{15});
+  auto* words =
+      reinterpret_cast<std::uintptr_t*>((reinterpret_cast<std::uintptr_t>(stack) + bytes) & ~std::uintptr_t{15});
   words[-1] = 0;
   words[-2] = reinterpret_cast<std::uintptr_t>(body);
   top_ = words - 2 - kSavedRegisters;

@@ -151,7 +151,9 @@ void in_pieces(std::array<Probe*, 2> probes, std::uintptr_t addresses, std::size
 /// Null unless all is usual, and the cell is there.
 template <std::size_t Bytes>
 [[gnu::always_inline]] inline Stamp* usual_cell(Probe& probe, std::uintptr_t base, std::uintptr_t address) {
-  return is_usual({probe, untagged(base), untagged(address), Bytes}) ? probe.object->cells.exactly<Bytes>(untagged(address) - probe.object->begin) : nullptr;
+  return is_usual({probe, untagged(base), untagged(address), Bytes})
+             ? probe.object->cells.exactly<Bytes>(untagged(address) - probe.object->begin)
+             : nullptr;
 }
 
 template <std::size_t Bytes>
@@ -159,7 +161,8 @@ Loaded load(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t ad
   if constexpr (Bytes > 0) {
     const Object& object = *probe.object;
     Stamp* cell = usual_cell<Bytes>(probe, base, address);
-    if (cell && object.defined.missing(untagged(address) - object.begin, Bytes) == 0 && record_use_quickly(thread, object, object.cells.at(cell), probe, Use::read)) [[likely]] {
+    if (cell && object.defined.missing(untagged(address) - object.begin, Bytes) == 0 &&
+        record_use_quickly(thread, object, object.cells.at(cell), probe, Use::read)) [[likely]] {
       return {host_view(address), 0};
     }
   }
@@ -168,11 +171,13 @@ Loaded load(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t ad
 
 /// `value` is the first eight bytes.
 template <std::size_t Bytes>
-void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::uint64_t value, Shadow shadow) {
+void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t address, std::uint64_t value,
+            Shadow shadow) {
   if constexpr (Bytes > 0) {
     const Object& object = *probe.object;
     Stamp* cell = usual_cell<Bytes>(probe, base, address);
-    if (cell && (shadow & kUndefinedBytes) == 0 && record_write_quickly(thread, object, object.cells.at(cell), probe)) [[likely]] {
+    if (cell && (shadow & kUndefinedBytes) == 0 && record_write_quickly(thread, object, object.cells.at(cell), probe))
+        [[likely]] {
       thread.block->grid.changed |= value_at(address, Bytes) != value;
       if (object.defined.storage) object.defined.put(untagged(address) - object.begin, Bytes, 0);
       return host_view(address);
@@ -209,7 +214,8 @@ void* atomic(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t a
     const Object& object = *probe.object;
     const Grid& grid = thread.block->grid;
     Stamp* cell = usual_cell<Bytes>(probe, base, address);
-    if (cell && !thread.block->has_beliefs && grid.passed_on.empty() && !grid.run.code.facts.may_wait && object.defined.missing(untagged(address) - object.begin, Bytes) == 0 &&
+    if (cell && !thread.block->has_beliefs && grid.passed_on.empty() && !grid.run.code.facts.may_wait &&
+        object.defined.missing(untagged(address) - object.begin, Bytes) == 0 &&
         record_use_quickly(thread, object, object.cells.at(cell), probe, Use::strong_write)) [[likely]] {
       return host_view(address);
     }
@@ -242,7 +248,8 @@ template <std::size_t... Bytes>
 void add_sized(Services& services) {
   (services.insert({{"load." + std::to_string(Bytes), reinterpret_cast<void*>(load<Bytes>)},
                     {"store." + std::to_string(Bytes), reinterpret_cast<void*>(store<Bytes>)},
-                    {"atomic." + std::to_string(Bytes), reinterpret_cast<void*>(atomic<Bytes>)}}), ...);
+                    {"atomic." + std::to_string(Bytes), reinterpret_cast<void*>(atomic<Bytes>)}}),
+   ...);
 }
 
 }  // namespace

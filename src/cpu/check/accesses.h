@@ -9,9 +9,9 @@ using Services = std::map<std::string, void*, std::less<>>;
 
 /// What checked code calls before it touches memory.
 ///
-/// `load.N`, `store.N` and `atomic.N` return the address to use, which for a wrong access, and for a read of nothing but
-/// undefined bytes, holds zeros. N is the size of an access that is neither volatile nor narrow in scope and does not
-/// poll, and 0 stands for any access. `copy` and `fill` do the work themselves.
+/// `load.N`, `store.N` and `atomic.N` return the address to use, which for a wrong access, and for a read of nothing
+/// but undefined bytes, holds zeros. N is the size of an access that is neither volatile nor narrow in scope and does
+/// not poll, and 0 stands for any access. `copy` and `fill` do the work themselves.
 Services access_services();
 
 }  // namespace anywarp::cpu::check

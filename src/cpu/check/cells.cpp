@@ -16,7 +16,8 @@ constexpr std::size_t kHugePlane = platform::kHugePageBytes / sizeof(Stamp), kLa
 void Cells::cover(std::size_t bytes) {
   if (!chunks_.empty()) return;
   bytes_ = bytes;
-  plane_ = bytes < kLeastForSlabs ? std::min(bytes, kChunkBytes) : std::min(platform::round_up(bytes / 4, kHugePlane), kLargestPlane);
+  plane_ = bytes < kLeastForSlabs ? std::min(bytes, kChunkBytes)
+                                  : std::min(platform::round_up(bytes / 4, kHugePlane), kLargestPlane);
   chunks_.resize((bytes / kChunkBytes) + 1);
 }
 
@@ -40,14 +41,15 @@ void Cells::refine(std::size_t number, unsigned shift) {
     cells = nullptr;
   }
   if (!cells) {
-    running.run->fail(
-        ErrorKind::out_of_memory,
-        "could not be checked to its end: the checker needs up to 24 bytes for each element touched, and memory has run out");
+    running.run->fail(ErrorKind::out_of_memory,
+                      "could not be checked to its end: the checker needs up to 24 bytes for each element touched, and "
+                      "memory has run out");
     platform::abandon_guarded();
   }
   Chunk& chunk = chunks_[number];
   for (std::size_t i = 0; chunk.marked != 0 && i < count; ++i) {
-    for (const std::size_t part : {std::size_t{0}, plane_, 2 * plane_}) cells[part + i] = chunk.cells()[part + (i >> (chunk.shift() - shift))];
+    for (const std::size_t part : {std::size_t{0}, plane_, 2 * plane_})
+      cells[part + i] = chunk.cells()[part + (i >> (chunk.shift() - shift))];
   }
   chunk.marked = reinterpret_cast<std::uintptr_t>(cells) + shift + 1;
 }

@@ -32,7 +32,9 @@ class Cells {
   template <std::size_t Bytes>
   [[nodiscard]] Stamp* exactly(std::size_t offset) const {
     const Chunk chunk = chunks_[offset / kChunkBytes];
-    return chunk.marked % 8 == std::bit_width(Bytes) && offset % Bytes == 0 ? chunk.cells() + (offset % kChunkBytes / Bytes) : nullptr;
+    return chunk.marked % 8 == std::bit_width(Bytes) && offset % Bytes == 0
+               ? chunk.cells() + (offset % kChunkBytes / Bytes)
+               : nullptr;
   }
 
   /// Each part of a cell lies in a plane of its own, so that memory which is only read, or only written, touches one.
@@ -69,8 +71,8 @@ class Cells {
   std::size_t bytes_ = 0, plane_ = 0;
   std::vector<Chunk> chunks_;
   std::list<std::vector<Stamp>> pieces_;  ///< For a small object.
-  std::vector<platform::Pages> slabs_;   ///< For a large one.
-  std::span<Stamp> rest_;  ///< Of the newest first plane.
+  std::vector<platform::Pages> slabs_;    ///< For a large one.
+  std::span<Stamp> rest_;                 ///< Of the newest first plane.
 };
 
 }  // namespace anywarp::cpu::check

@@ -11,7 +11,9 @@ bool conflict(Use a, Use b, Gap gap) {
   return a == Use::read || b == Use::read || (gap >= Gap::blocks && (a == Use::block_atomic || b == Use::block_atomic));
 }
 
-Gap gap_to(const Thread& thread, const Object& object, Stamp earlier) { return earlier < object.floor ? Gap::none : thread.gap_to(earlier); }
+Gap gap_to(const Thread& thread, const Object& object, Stamp earlier) {
+  return earlier < object.floor ? Gap::none : thread.gap_to(earlier);
+}
 
 }  // namespace
 
@@ -38,7 +40,9 @@ void record_use(const Thread& thread, const Object& object, const Cell& cell, co
   const int older = worth(cell.older);
   const int newer = worth(cell.newer);
   // With room for only one of this use, another thread's tells more.
-  if (std::max(older, newer) >= kOtherUse && std::min(older, newer) > 0 && use_of(newer > older ? cell.older : cell.newer) == use) return;
+  if (std::max(older, newer) >= kOtherUse && std::min(older, newer) > 0 &&
+      use_of(newer > older ? cell.older : cell.newer) == use)
+    return;
   if (newer > older) cell.older = cell.newer;
   cell.newer = thread.stamp(access.probe) | static_cast<Stamp>(use);
 }

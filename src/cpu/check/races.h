@@ -11,7 +11,8 @@ void record_use(const Thread& thread, const Object& object, const Cell& cell, co
 
 /// These two do the same in the usual cases, where a few comparisons show that there is no race. Otherwise they do
 /// nothing, and return false.
-[[gnu::always_inline]] inline bool record_write_quickly(const Thread& thread, const Object& object, const Cell& cell, const Probe& probe) {
+[[gnu::always_inline]] inline bool record_write_quickly(const Thread& thread, const Object& object, const Cell& cell,
+                                                        const Probe& probe) {
   const Stamp own = thread.stamp(probe);
   const auto is_before = [&](Stamp other) { return other < object.floor || (other ^ own) >> kThreadShift == 0; };
   if (!is_before(cell.write) || !is_before(cell.older) || !is_before(cell.newer)) return false;
@@ -20,7 +21,8 @@ void record_use(const Thread& thread, const Object& object, const Cell& cell, co
   return true;
 }
 
-[[gnu::always_inline]] inline bool record_use_quickly(const Thread& thread, const Object& object, const Cell& cell, const Probe& probe, Use use) {
+[[gnu::always_inline]] inline bool record_use_quickly(const Thread& thread, const Object& object, const Cell& cell,
+                                                      const Probe& probe, Use use) {
   const Block& block = *thread.block;
   const Stamp own = thread.stamp(probe) | static_cast<Stamp>(use);
   if (cell.write >= object.floor && (cell.write ^ own) >> kThreadShift != 0) return false;

@@ -65,21 +65,21 @@ void* address(Function* function) {
 
 void* find_service(std::string_view name) {
   static const Services& services = *new Services([] {
-  Services all = access_services();
-  all.insert({
-      {"arithmetic", address(report_arithmetic)},
-      {"begin", address(begin)},
-      {"end", address(end)},
-      {"enter", address(enter)},
-      {"fence", address(fence)},
-      {"received", address(received)},
-      {"state", address(state)},
-      {"thread", address(running_thread)},
-      {"undefined", address(undefined)},
-      {"warp", address(warp)},
-  });
-  return all;
-}());
+    Services all = access_services();
+    all.insert({
+        {"arithmetic", address(report_arithmetic)},
+        {"begin", address(begin)},
+        {"end", address(end)},
+        {"enter", address(enter)},
+        {"fence", address(fence)},
+        {"received", address(received)},
+        {"state", address(state)},
+        {"thread", address(running_thread)},
+        {"undefined", address(undefined)},
+        {"warp", address(warp)},
+    });
+    return all;
+  }());
   const auto found =
       name.starts_with(kServicePrefix) ? services.find(name.substr(kServicePrefix.size())) : services.end();
   return found == services.end() ? nullptr : found->second;

@@ -32,8 +32,8 @@ const std::string& wanted_engine() {
 }
 
 std::string write_facts(const KernelFacts& facts) {
-  std::string text =
-      fmt::format("{} {} {:d} {:d} {:d}", facts.frame_bytes, facts.step_bytes, facts.needs_fibers, facts.may_wait, facts.makes_calls);
+  std::string text = fmt::format("{} {} {:d} {:d} {:d}", facts.frame_bytes, facts.step_bytes, facts.needs_fibers,
+                                 facts.may_wait, facts.makes_calls);
   for (const std::uint32_t offset : facts.dereferenced) text += fmt::format(" {}", offset);
   return text;
 }

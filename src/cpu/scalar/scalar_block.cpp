@@ -197,7 +197,11 @@ class ScalarBlock final : public ResidentBlock {
 class SteppedBlock final : public ResidentBlock {
  public:
   SteppedBlock(GridRun& run, BlockMemory& memory, BlockWatcher* watcher)
-      : run_(run), memory_(memory), watcher_(watcher), states_(run.shape.block.count()), frames_(memory.stacks(run.code.facts.step_bytes * states_.size())) {}
+      : run_(run),
+        memory_(memory),
+        watcher_(watcher),
+        states_(run.shape.block.count()),
+        frames_(memory.stacks(run.code.facts.step_bytes * states_.size())) {}
 
   void start(std::uint64_t block) override {
     first_ = memory_.context(run_, block);
@@ -214,7 +218,8 @@ class SteppedBlock final : public ResidentBlock {
       std::byte* frame = frames_;
       std::uint32_t waiting = 0;
       for (std::uint32_t& state : states_) {
-        if (state != kFinished) waiting |= state = step(run_.arguments, &context_, nullptr, nullptr, 0, 0, frame, votes.data(), state);
+        if (state != kFinished)
+          waiting |= state = step(run_.arguments, &context_, nullptr, nullptr, 0, 0, frame, votes.data(), state);
         frame += run_.code.facts.step_bytes;
         next_thread(context_, run_.shape.block);
       }

@@ -14,12 +14,15 @@ void make_steps(llvm::Module& module, KernelFacts& facts) {
     return !function.use_empty() && (name == "__aw_meet" || name == "__aw_spin" || name.ends_with("_at"));
   };
   Function* thread = module.getFunction(kEntrySymbol);
-  if (!facts.needs_fibers || facts.makes_calls || any_of(module, stops_elsewhere) || !all_of_kind<AllocaInst>(*thread).empty()) return;
+  if (!facts.needs_fibers || facts.makes_calls || any_of(module, stops_elsewhere) ||
+      !all_of_kind<AllocaInst>(*thread).empty())
+    return;
 
   Builder builder(module.getContext());
   Type* pointer = builder.getPtrTy();
   Type* number = builder.getInt32Ty();
-  auto* type = FunctionType::get(number, {pointer, pointer, pointer, pointer, number, number, pointer, pointer, number}, false);
+  auto* type =
+      FunctionType::get(number, {pointer, pointer, pointer, pointer, number, number, pointer, pointer, number}, false);
   Function* step = Function::Create(type, GlobalValue::ExternalLinkage, "", module);
   step->addFnAttrs(AttrBuilder(module.getContext(), thread->getAttributes().getFnAttrs()));
   step->splice(step->end(), thread);
@@ -30,7 +33,8 @@ void make_steps(llvm::Module& module, KernelFacts& facts) {
     if (isa<ReturnInst>(instruction)) {
       Builder(instruction).CreateRet(builder.getInt32(kFinished));
       instruction->eraseFromParent();
-    } else if (const auto* site = dyn_cast<CallInst>(instruction); site && site->getCalledOperand()->getName() == "__aw_context") {
+    } else if (const auto* site = dyn_cast<CallInst>(instruction);
+               site && site->getCalledOperand()->getName() == "__aw_context") {
       replace_and_erase(*instruction, step->getArg(kContextParameter));
     }
   }

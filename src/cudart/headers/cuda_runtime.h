@@ -2,6 +2,9 @@
  * granted, and the C++ forms of the runtime API. */
 #pragma once
 
+/* Programs test for this before they define helpers that use the runtime. */
+#define __CUDA_RUNTIME_H__
+
 #ifdef __CUDA__
 #include "anywarp/prelude.cuh"
 

@@ -1,6 +1,9 @@
 /* The types and constants of the runtime API. The numbers are CUDA 13's. */
 #pragma once
 
+/* Programs test for this before they define helpers that use these types. */
+#define __DRIVER_TYPES_H__
+
 #include <limits.h>
 #include <stddef.h>
 

@@ -109,7 +109,8 @@ class Instrumenter {
     if (isReleaseOrStronger(ordering) && role != Role::load) order(instruction.getSyncScopeID());
 
     SmallVector<Value*> arguments{ir_.probe(site), bases_.of(pointer), pointer};
-    const bool usual = has_single_bit(site.bytes) && site.bytes <= 8 && !instruction.isVolatile() && !site.block_scope && site.is_atomic == (role == Role::atomic);
+    const bool usual = has_single_bit(site.bytes) && site.bytes <= 8 && !instruction.isVolatile() &&
+                       !site.block_scope && site.is_atomic == (role == Role::atomic);
     const std::string size = "." + std::to_string(usual ? site.bytes : 0);
     Value* address = nullptr;
     if (role == Role::load) {
@@ -259,7 +260,8 @@ std::vector<Site> instrument(Module& module, const SharedLayout& shared) {
   for (LoadInst* load : all_of_kind<LoadInst>(*module.getFunction(kEntrySymbol))) {
     std::int64_t offset = 0;
     GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, module.getDataLayout());
-    if (load->getType()->isPointerTy() && load->hasMetadata(kNameMark)) sites[0].parameters.push_back({variable_name(*load), static_cast<std::uint64_t>(offset)});
+    if (load->getType()->isPointerTy() && load->hasMetadata(kNameMark))
+      sites[0].parameters.push_back({variable_name(*load), static_cast<std::uint64_t>(offset)});
   }
   for (Function& function : module) {
     if (!function.isDeclaration()) instrument(function, sites);

@@ -34,7 +34,8 @@ std::string name_element(const Site& site, const Region& region, std::uintptr_t 
     for (const Variable& parameter : running.run->code.probes->sites.front().parameters) {
       std::uintptr_t pointer = 0;
       std::memcpy(&pointer, running.run->arguments + parameter.offset, sizeof pointer);
-      if (host_view(pointer) == host_view(region.begin)) return fmt::format("element {} of the array passed as `{}`", index, parameter.name);
+      if (host_view(pointer) == host_view(region.begin))
+        return fmt::format("element {} of the array passed as `{}`", index, parameter.name);
     }
     return fmt::format("element {} of {}", index,
                        !site.holder.empty()            ? fmt::format("what a pointer in `{}` leads to", site.holder)
