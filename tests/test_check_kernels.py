@@ -82,6 +82,8 @@ CASES = [
     ("set[0] = i / 127", RACE),
     ("atomicAdd(set, 1); if (i == 127) unset[0] = set[0]", RACE),
     ("if (i == 0) unset[0] = set[0]; __syncthreads(); atomicAdd(set, 1)", RACE),
+    ("if (t == 0 && atomicAdd(set, 1) == 1) *set = 0", None),
+    ("atomicAdd(set, 1); if (i == 127) *set = 0", RACE),
     ("atomicAdd_block(set + b, 1)", None),
     ("atomicAdd_block(set, 1)", RACE),
     ("*(volatile int*)set = i; atomicAdd((__half*)set + 2, __half(1.0f))", None),
@@ -96,12 +98,14 @@ CASES = [
     (FLAGGED.format(WIDE, NARROW), RACE),
     (FLAGGED.format(WIDE, ""), "warning"),
     ("""int x = 1; if (i == 64) { set[0] = 1; asm volatile("st.release.gpu.s32 [%0], 1;" ::"l"(&flag)); }
-     if (i == 0) { do asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(x) : "l"(&flag)); while (!x); set[0]++; }""", None),
+     if (i == 0) { do asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(x) : "l"(&flag)); while (!x); set[0]++; }""",
+     None),
     ("if (i == 64) flag = 1; while (i == 0 && flag == 0) {}", RACE),
     ("if (t > 40) return; __syncthreads()", "warning"),
     ("for (int j = 0; j < t % 2 + 1; ++j) __syncthreads();\n __syncthreads()", "barrier-divergence"),
     ("if (t % 32 < 20) set[i] = __shfl_down_sync(0xfffff, t, 1)", MASK),
-    ("if (t % 32 < 4) { int x = t; for (int d = 2; d; --d) x += __shfl_down_sync(15, x, d); if (!t) set[b] = x;}", None),
+    ("if (t % 32 < 4) { int x = t; for (int d = 2; d; --d) x += __shfl_down_sync(15, x, d); if (!t) set[b] = x; }",
+     None),
     ("if (t % 32 > 3) return; set[i] = __ballot_sync(~0u, 1) + cg::coalesced_threads().shfl(t, 1)", None),
     ("set[i] = cg::reduce(cg::tiled_partition<16>(cg::this_thread_block()), t, cg::plus<int>())", None),
     ("while (atomicAdd(&flag, 0) == 0) __nanosleep(9)", "deadlock"),
@@ -132,12 +136,15 @@ def test_kernel(body, expected):
 
 @pytest.fixture
 def module(current):
-    return aw.Module("""
+    source = """
 __device__ int step = 1;
 __global__ void next(const int* x, int* y, int n) {
   if (threadIdx.x < n) y[threadIdx.x] = x[threadIdx.x] + step;
 }
-__global__ void follow(int** pointers) { **pointers = 1; }""")
+__global__ void follow(int** pointers) { **pointers = 1; }
+struct Pair { int n, *first; };
+__global__ void follow_pair(Pair pair) { *pair.first = 1; }"""
+    return aw.Module(source, device=current)
 
 
 def test_a_report(module):
@@ -191,6 +198,18 @@ def test_stored_pointers(module, current):
     assert [finding.kind for finding in report.findings] == (["use-after-free"] if current.id == "cpu" else [])
 
 
+def test_pointers_are_named_by_what_holds_them(module, current):
+    host = np.zeros(1, np.int32)
+    pair = np.array((1, host.ctypes.data), np.dtype("i4,u8", align=True))
+    for kernel, argument, name in (
+        ("follow", np.uint64([host.ctypes.data]), "pointers"),
+        ("follow_pair", pair, "pair"),
+    ):
+        failure = aw.CheckError if current.id == "cpu" else NotImplementedError
+        with pytest.raises(failure, match=f"pointer in `{name}`|`{name}` holds"), aw.check():
+            module[kernel][1, 1](argument)
+
+
 def test_shared_memory_of_another_library():
     host = np.zeros(20, np.int32)
     with aw.Device("cpu"), checking() as report:
@@ -198,7 +217,8 @@ def test_shared_memory_of_another_library():
     assert ([finding.kind for finding in report.findings], host.sum()) == ([BOUNDS], 10)
 
 
-def test_suppressions_and_other_exceptions(current):
+@pytest.mark.usefixtures("current")
+def test_suppressions_and_other_exceptions():
     source, headers = '#include "vendor/k.cuh"', {"vendor/k.cuh": "__global__ void k(int* x) { *x = threadIdx.x; }"}
     launch = aw.Module(source, headers=headers)["k"][1, 2]
     with aw.check(suppress="data-race vendor/*") as report:

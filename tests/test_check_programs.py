@@ -54,6 +54,7 @@ def test_correct_program(folder, name):
 
 
 HOST = """#include <algorithm>
+#include <atomic>
 #include <thread>
 #include <vector>
 __global__ void put(int* x) { x[threadIdx.x] = threadIdx.x; }
@@ -63,6 +64,8 @@ __global__ void fails() { assert(threadIdx.x < 1); }
 __managed__ int table[32];
 __global__ void put_table() { table[threadIdx.x] = 1; }
 void peek(void* x) { printf("%d", *(int*)x); }
+std::atomic<bool> woken;
+void wake(void*) { woken = true; }
 int main() {
   int *d, *e, *m, *p, h[32] = {};
   cudaMalloc(&d, 128), cudaMalloc(&e, 128), cudaMallocManaged(&m, 128), cudaMallocHost(&p, 128);
@@ -101,6 +104,8 @@ SYNC, UNSET = "missing-sync", "uninitialized-read"
         ("put_table<<<1, 32>>>(); h[0] = table[0]", SYNC),
         ("put<<<1, 32, 0, a>>>(m); cudaLaunchHostFunc(a, peek, m)", None),
         ("put<<<1, 32, 0, a>>>(m); cudaLaunchHostFunc(b, peek, m)", SYNC),
+        ("put<<<1, 32, 0, a>>>(m); cudaLaunchHostFunc(a, peek, m); h[0] = m[1]", SYNC),
+        ("put<<<1, 32, 0, a>>>(m); cudaLaunchHostFunc(a, wake, 0); while (!woken) {} h[0] = m[1]", None),
         ("p[1] = 0; flag<<<1, 1>>>(p, p + 1); while (!((volatile int*)p)[1]) {} h[0] = p[0]", None),
         ("std::thread t([=] { put<<<1, 32, 0, a>>>(d); }); put<<<1, 32, 0, b>>>(e); t.join()", None),
         ("cudaMemcpy(d, h, 124, any); add<<<1, 32>>>(d, e)", UNSET),

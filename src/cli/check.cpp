@@ -82,14 +82,14 @@ int check(const Words& words) {
   Findings findings = findings_from_json(read_file(report));
   suppressions.apply(findings);
   read_source_lines(findings, options.compile.source_root);
-  const std::string ending = status > 128 ? fmt::format(", up to where signal {} ended the program", status - 128) : "";
+  const std::string ending = status < 0 ? fmt::format(", up to where signal {} ended the program", -status) : "";
   const std::string shown = fmt::format("{}anywarp check: {}{}\n", render_text(findings, text.empty() && wants_color()),
                                         summarize(findings), ending);
   if (text.empty()) std::fputs(shown.c_str(), stderr);
   if (!text.empty()) write_file(text, {shown});
   if (!json.empty()) write_file(json, {to_json(findings)});
   if (!html.empty()) write_file(html, {kPageStart, render_html(findings)});
-  return std::ranges::count(findings, true, &Finding::is_error) > 0 ? 1 : status;
+  return std::ranges::count(findings, true, &Finding::is_error) > 0 ? 1 : status < 0 ? 128 - status : status;
 }
 
 }  // namespace anywarp::cli

@@ -16,6 +16,8 @@ extern "C" void* __anywarpHostAccess(std::uintptr_t pointer, std::size_t bytes, 
   return check::check_host_access(pointer, bytes, manner, site ? site : __anywarpHostSite);
 }
 
+extern "C" void __anywarpHostSignals() { check::note_host_signal(); }
+
 void anywarp::cudart::start_checking_if_asked() {
   const auto report = setting(kReportVariable);
   if (!report) return;

@@ -38,7 +38,7 @@ int wait_for(pid_t child) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
 std::string read_to_end(int descriptor) {
@@ -69,7 +69,8 @@ Finished run_captured(const std::vector<std::string>& command) {
   std::string output = read_to_end(ends[0]);
   close(ends[0]);
   if (code != 0) cannot_start(command[0], code);
-  return {wait_for(child), std::move(output)};
+  const int status = wait_for(child);
+  return {status < 0 ? 128 - status : status, std::move(output)};
 }
 
 int run_attached(const Path& program, const std::vector<std::string>& arguments) {

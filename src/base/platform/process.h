@@ -17,7 +17,7 @@ struct Finished {
 /// Runs `command`, whose first word is a path, with no input.
 Finished run_captured(const std::vector<std::string>& command);
 
-/// Runs `program` with this process's input and output, and returns its status as `Finished` has it. Meanwhile the
+/// Runs `program` with this process's input and output, and returns its exit status, or minus the signal. Meanwhile the
 /// signals that ask this process to stop go to the program instead.
 int run_attached(const std::filesystem::path& program, const std::vector<std::string>& arguments);
 

@@ -197,7 +197,8 @@ void* store(Thread& thread, Probe& probe, std::uintptr_t base, std::uintptr_t ad
   if (!thread.block->grid.passed_on.empty()) thread.observe(access.address);
   if (thread.block->has_beliefs) thread.publish(access.address, true);
   if (const Shadow shadow = shadow_at(thread, target, access)) {
-    if (!probe.site->only_replaces) report_undefined(thread, *probe.site, "in an atomic operation", shadow);
+    if (!probe.site->exchanges || probe.site->result_is_used)
+      report_undefined(thread, *probe.site, "in an atomic operation", shadow);
     target.defined.define(target.offset, access.bytes);
     std::memset(host_view(address), 0, access.bytes);
   }

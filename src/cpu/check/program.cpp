@@ -11,6 +11,7 @@ namespace anywarp::cpu::check {
 namespace {
 
 Session* session = nullptr;
+thread_local bool signalled = false;
 
 class Streams final : public QueueWatcher {
  public:
@@ -18,9 +19,11 @@ class Streams final : public QueueWatcher {
     return [queue = std::move(queue), task = std::move(task), call = host_call()] {
       const std::scoped_lock lock(session->mutex);
       host_call() = call;
-      session->order.begin(queue, {.start = session->tick(), .name = std::string(call.name), .site = call.site});
+      const Stamp start = session->tick();
+      session->order.begin(queue, {.start = start, .name = std::string(call.name), .site = call.site});
       task();
       session->order.end(session->tick());
+      if (std::exchange(signalled, false)) session->order.follow(start);
     };
   }
 
@@ -130,6 +133,8 @@ void* check_host_access(std::uintptr_t pointer, std::size_t bytes, unsigned mann
   if (touch.writes) object->defined.define(touch.address - object->begin, bytes);
   return host_view(pointer);
 }
+
+void note_host_signal() { signalled = true; }
 
 void report_host_fault(const HostSite* site) {
   if (session) report_device_pointer(*session, nullptr, {0, 0, false, site});

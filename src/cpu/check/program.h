@@ -17,6 +17,8 @@ bool is_checking_program();
 
 /// Returns the address to use in its place. `manner` is made of `HostAccess`.
 void* check_host_access(std::uintptr_t pointer, std::size_t bytes, unsigned manner, const HostSite* site);
+/// Host code does what may let another thread go on. If it is a stream's callback, the host has then waited for that.
+void note_host_signal();
 /// The host is dying of a device pointer, in code that was called at `site`.
 void report_host_fault(const HostSite* site);
 

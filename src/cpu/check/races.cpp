@@ -1,5 +1,6 @@
 #include "cpu/check/races.h"
 
+#include "cpu/check/grid.h"
 #include "cpu/check/report/races.h"
 
 namespace anywarp::cpu::check {
@@ -15,10 +16,18 @@ Gap gap_to(const Thread& thread, const Object& object, Stamp earlier) {
   return earlier < object.floor ? Gap::none : thread.gap_to(earlier);
 }
 
+/// The result of an atomic operation shows that those before it are done, so the counter may then be reset.
+bool drew_last_ticket(const Thread& thread, const Object& object, Stamp last) {
+  if (use_of(last) != Use::strong_write || gap_to(thread, object, last) != Gap::none) return false;
+  const Site* site = thread.block->grid.session.site(last);
+  return site && site->role == Site::Role::atomic && site->result_is_used;
+}
+
 }  // namespace
 
 void record_write(const Thread& thread, const Object& object, const Cell& cell, const Access& access, bool same_value) {
   if (gap_to(thread, object, cell.write) != Gap::none) report_race(thread, object, access, cell.write, same_value);
+  if (use_of(cell.older) == Use::strong_write && drew_last_ticket(thread, object, cell.newer)) cell.older = 0;
   cell.write = thread.stamp(access.probe);
   for (Stamp* other : {&cell.older, &cell.newer}) {
     if (gap_to(thread, object, *other) != Gap::none) report_race(thread, object, access, *other, false);

@@ -11,8 +11,8 @@ namespace anywarp::cpu::check {
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these by their arguments' namespace
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, offset, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, role, place, caller, name, bytes, holder, element_bytes, extents,
-                                   literal_bytes, alignment, is_volatile, is_atomic, block_scope, only_replaces, polls,
-                                   variables, parameters)
+                                   literal_bytes, alignment, is_volatile, is_atomic, block_scope, exchanges,
+                                   result_is_used, polls, variables, parameters)
 // NOLINTEND(misc-use-internal-linkage)
 
 std::string write_sites(const std::vector<Site>& sites) {

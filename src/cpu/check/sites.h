@@ -47,8 +47,8 @@ struct Site {
   std::uint64_t literal_bytes = 0;     ///< The size of the variable, if it is a table in the kernel's own object file.
   std::uint64_t alignment = 1;
   bool is_volatile = false, is_atomic = false, block_scope = false;
-  bool only_replaces = false;  ///< An atomic exchange whose result is not used.
-  bool polls = false;          ///< A plain load that a loop waits on.
+  bool exchanges = false, result_is_used = false;  ///< Of an atomic operation.
+  bool polls = false;                              ///< A plain load that a loop waits on.
 
   std::vector<Variable> variables;
   std::vector<Variable> parameters;  ///< The kernel's pointers, with their places in the argument block.

@@ -8,11 +8,20 @@
 #include "cpu/check/sites.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/primitives.h"
+#include "cpu/lower/waits.h"
 
 namespace anywarp::cpu::check {
 namespace {
 
 using namespace llvm;
+
+bool may_wake_thread(const Instruction& instruction) {
+  const auto* site = dyn_cast<CallBase>(&instruction);
+  if (!site) return may_signal(instruction);
+  const StringRef name = site->getCalledOperand()->getName();
+  return any_of(std::array{"pthread_", "sem_post", "_ZNSt6thread", "_ZNSt18condition_variable"},
+                [&](const char* start) { return name.starts_with(start); });
+}
 
 class HostInstrumenter {
  public:
@@ -28,6 +37,7 @@ class HostInstrumenter {
     PromoteMemToReg(variables, dominators);
     for (Instruction* instruction : all_of_kind(function)) {
       ir_.SetInsertPoint(instruction);
+      if (may_wake_thread(*instruction)) call(ir_, "__anywarpHostSignals", ir_.getVoidTy(), {});
       visit(*instruction);
     }
   }

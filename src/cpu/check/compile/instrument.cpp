@@ -100,8 +100,9 @@ class Instrumenter {
     site.is_volatile = instruction.isVolatile() && !site.polls;
     site.is_atomic = instruction.isAtomic() || is_first_guess(instruction);
     if constexpr (std::is_same_v<Access, AtomicRMWInst>) {
-      site.only_replaces = instruction.getOperation() == AtomicRMWInst::Xchg && instruction.use_empty();
+      site.exchanges = instruction.getOperation() == AtomicRMWInst::Xchg;
     }
+    site.result_is_used = !instruction.use_empty();
     site.block_scope =
         instruction.getSyncScopeID() == SyncScope::SingleThread || ir_.library_function().ends_with("_block");
     // CUDA's atomic functions are all relaxed, whatever they are built from.

@@ -19,6 +19,17 @@ Value* before_arithmetic(Value* pointer) {
   return there ? before_arithmetic(there->getPointerOperand()) : pointer;
 }
 
+/// The variable that a pointer, or the number that it was made of, was loaded from.
+std::string holder_of(Value* base) {
+  auto* load = dyn_cast<LoadInst>(isa<IntToPtrInst>(base) ? cast<Instruction>(base)->getOperand(0) : base);
+  if (!load) return "";
+  // The load has been instrumented already, unless it is of a struct among the arguments.
+  const auto* checked = dyn_cast<ExtractValueInst>(load->getPointerOperand());
+  if (!checked || primitive_of(*checked->getAggregateOperand()) != Primitive::check) return parameter_holding(*load);
+  Value* outer = cast<CallInst>(checked->getAggregateOperand())->getArgOperand(2);
+  return variable_name(*outer).empty() ? holder_of(outer) : variable_name(*outer);
+}
+
 }  // namespace
 
 Value* only_base(Value* pointer) {
@@ -58,10 +69,7 @@ void describe_variable(Value* pointer, const DataLayout& sizes, Site& site) {
   }
   Value* base = only_base(pointer);
   if (base) site.name = variable_name(*base);
-  if (auto* load = dyn_cast_or_null<LoadInst>(base); load && site.name.empty()) {
-    const Value* holder = only_base(load->getPointerOperand());
-    site.holder = holder && !isa<Argument>(holder) ? variable_name(*holder) : load->getName().split('.').first.str();
-  }
+  if (base && site.name.empty()) site.holder = holder_of(base);
   const auto* global = dyn_cast_or_null<GlobalVariable>(base);
   const auto* local = dyn_cast_or_null<AllocaInst>(base);
   if (global || local) {

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "base/text.h"
+#include "cpu/lower/module_layout.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/primitives.h"
 
@@ -12,6 +13,8 @@ namespace anywarp::cpu::check {
 namespace {
 
 using namespace llvm;
+
+constexpr const char* kParameterMark = "aw.parameter.";
 
 void mark(Instruction& instruction, StringRef kind, StringRef text = "") {
   LLVMContext& context = instruction.getContext();
@@ -121,8 +124,23 @@ void prepare(Module& module) {
     restore_alignments(function);
     mark_variables(function);
   }
-  for (LoadInst* parameter : all_of_kind<LoadInst>(*module.getFunction(kEntrySymbol)))
-    mark(*parameter, kNameMark, parameter->getName());
+  Function& entry = *module.getFunction(kEntrySymbol);
+  for (LoadInst* parameter : all_of_kind<LoadInst>(entry)) mark(*parameter, kNameMark, parameter->getName());
+  const Function& kernel = *all_of_kind<CallInst>(entry).back()->getCalledFunction();
+  for (const auto& [parameter, place] : zip(kernel.args(), lay_out_parameters(kernel))) {
+    entry.addFnAttr(kParameterMark + std::to_string(place.offset), parameter.getName());
+  }
+}
+
+std::string parameter_holding(const LoadInst& load) {
+  std::int64_t offset = 0;
+  if (!isa<Argument>(GetPointerBaseWithConstantOffset(load.getPointerOperand(), offset, load.getDataLayout())))
+    return "";
+  for (; offset >= 0; --offset) {
+    const Attribute name = load.getFunction()->getFnAttribute(kParameterMark + std::to_string(offset));
+    if (name.isValid()) return name.getValueAsString().str();
+  }
+  return "";
 }
 
 std::string variable_name(const Value& value) {

@@ -1,6 +1,7 @@
 /// Keeps what the checker must know through inlining and the promotion of variables to registers, which erase it.
 #pragma once
 
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 namespace anywarp::cpu::check {
@@ -19,5 +20,8 @@ constexpr llvm::StringLiteral kNameMark = "aw.name", kSourceMark = "aw.source", 
 
 /// The name of a variable or a parameter in the source; empty for any other value.
 std::string variable_name(const llvm::Value& value);
+
+/// The name of the kernel's parameter that `load` reads a part of; empty if it reads something else.
+std::string parameter_holding(const llvm::LoadInst& load);
 
 }  // namespace anywarp::cpu::check
