@@ -42,7 +42,7 @@ function(anywarp_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-anywarp_sources(core_sources base base/platform check device cuda program array array/engine array/nvidia module)
+anywarp_sources(core_sources base base/platform check profile device cuda program array array/engine array/nvidia module)
 add_library(anywarp SHARED ${core_sources})
 target_include_directories(anywarp PUBLIC include src)
 target_include_directories(anywarp SYSTEM PRIVATE "${ANYWARP_XXHASH_INCLUDE}")
@@ -55,7 +55,7 @@ anywarp_stage("${PROJECT_SOURCE_DIR}/src/module/headers" share/modules MATCH *)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/array/kernels" share/modules/anywarp/array MATCH *.cuh)
 
 add_executable(anywarp_command src/cli/main.cpp src/cli/run.cpp src/cli/check.cpp src/cli/devices.cpp src/cli/doctor.cpp
-               src/cli/console.cpp src/cli/program_line.cpp)
+               src/cli/console.cpp src/cli/program_line.cpp src/cli/profile.cpp src/cli/reports.cpp)
 add_executable(anywarp-nvcc src/cli/nvcc_main.cpp src/cli/console.cpp)
 set_target_properties(anywarp_command PROPERTIES OUTPUT_NAME anywarp)
 target_link_libraries(anywarp_command PRIVATE anywarp)
@@ -69,7 +69,7 @@ if(ANYWARP_CPU)
   anywarp_bundle("${ANYWARP_OPENMP}" openmp_name)
 
   anywarp_sources(cpu_sources cpu cpu/frontend cpu/lower cpu/ptx cpu/scalar cpu/simd cpu/runtime cpu/check
-                  cpu/check/compile cpu/check/report)
+                  cpu/check/compile cpu/check/report cpu/profile)
   add_library(anywarp_cpu SHARED ${cpu_sources})
   target_compile_definitions(anywarp_cpu PRIVATE "ANYWARP_SLEEF_LIBRARY=\"${sleef_name}\"" "ANYWARP_OPENMP_LIBRARY=\"${openmp_name}\"")
   target_link_libraries(anywarp_cpu PUBLIC anywarp PRIVATE anywarp::llvm nlohmann_json::nlohmann_json)

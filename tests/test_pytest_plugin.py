@@ -48,7 +48,6 @@ def test_marker_and_flag(folder, words, failing):
 
 def test_the_library_kernels_draw_no_finding():
     files = [f"tests/test_array_{name}.py" for name in ("functions", "libraries")]
-    done = run_pytest(
-        ROOT, "--anywarp-check-library", "-W", "error::pytest.PytestWarning", "-k", "cpu and not long_sums", *files
-    )
+    done = run_pytest(ROOT, "--anywarp-check-library", "-k", "cpu and not long_sums", *files)
     assert done.returncode == 0, done.stdout
+    assert "warning[" not in done.stdout

@@ -110,4 +110,5 @@ NB_MODULE(_core, module) {
   bind_libraries(module);
   bind_kernels(module);
   bind_checking(module);
+  bind_profiling(module);
 }

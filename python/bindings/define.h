@@ -101,5 +101,6 @@ void bind_functions(nb::module_& module);
 void bind_libraries(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_checking(nb::module_& module);
+void bind_profiling(nb::module_& module);
 
 }  // namespace anywarp::bindings

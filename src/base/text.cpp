@@ -85,6 +85,18 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
   return best ? fmt::format("; did you mean `{}`?", *best) : "";
 }
 
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+  return shown;
+}
+
+std::string escape_html(std::string_view text) {
+  return replace_all(replace_all(replace_all(std::string(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+}
+
+std::size_t count_letters(std::string_view text) { return text.size() - std::ranges::count_if(text, continues_letter); }
+
 std::string format_bytes(std::size_t bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto value = static_cast<double>(bytes);

@@ -16,6 +16,14 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 /// "; did you mean `x`?" for the candidate nearest to a misspelt `word`, or nothing if none is near.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
+/// Control characters become spaces, as they would move text about or command a terminal.
+std::string printable(std::string_view text);
+/// For an element's contents, not for an attribute.
+std::string escape_html(std::string_view text);
+inline bool continues_letter(char byte) { return (byte & 0xc0) == 0x80; }
+/// Of UTF-8.
+std::size_t count_letters(std::string_view text);
+
 /// "48 KiB", "1.5 GiB".
 std::string format_bytes(std::size_t bytes);
 

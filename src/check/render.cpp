@@ -17,17 +17,6 @@ using Painter = std::function<std::string(Style, std::string_view)>;
 /// Of a longer line, only the part around the place is quoted.
 constexpr std::size_t kWidestQuote = 200;
 
-bool continues_letter(char byte) { return (byte & 0xc0) == 0x80; }
-
-std::size_t width_of(std::string_view text) { return text.size() - std::ranges::count_if(text, continues_letter); }
-
-/// Control characters would move the marks, or command the terminal.
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
-  return shown;
-}
-
 class Writer {
  public:
   explicit Writer(const Painter& paint) : paint_(paint) {}
@@ -88,8 +77,8 @@ class Writer {
       put(Style::plain, line.substr(first, last - first), true);
     }
     put(Style::aside,
-        std::string(margin_, ' ') + " | " + std::string(width_of(line.substr(first, begin - first)), ' '));
-    const std::size_t marks = std::max<std::size_t>(1, width_of(line.substr(begin, std::min(end, last) - begin)));
+        std::string(margin_, ' ') + " | " + std::string(count_letters(line.substr(first, begin - first)), ' '));
+    const std::size_t marks = std::max<std::size_t>(1, count_letters(line.substr(begin, std::min(end, last) - begin)));
     put(style, std::string(marks, style == Style::aside ? '-' : '^') + " " + location.label, true);
   }
 
@@ -97,10 +86,6 @@ class Writer {
   std::string text_;
   std::size_t margin_ = 2;
 };
-
-std::string escape_html(std::string_view text) {
-  return replace_all(replace_all(replace_all(std::string(text), "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
 
 }  // namespace
 

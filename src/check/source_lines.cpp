@@ -57,20 +57,22 @@ std::string line_of(std::string_view source, unsigned number) {
   return number == 0 ? "" : std::string(source.substr(begin, source.find_first_of("\r\n", begin) - begin));
 }
 
+void SourceReader::quote(SourcePlace& place) {
+  if (!place.text.empty()) return;
+  const auto [source, is_new] = sources_.try_emplace(place.file);
+  try {
+    const Path path = is_new && is_file(root_ / place.file) ? root_ / place.file : Path(place.file);
+    if (is_new && is_file(path)) source->second = read_file(path);
+  } catch (const Error&) {
+    return;
+  }
+  place.text = line_of(source->second, place.line);
+}
+
 void read_source_lines(Findings& findings, const Path& root) {
-  std::map<std::string, std::string> sources;
+  SourceReader reader(root);
   for (Finding& finding : findings) {
-    for (auto& [place, label] : finding.locations) {
-      if (!place.text.empty()) continue;
-      const auto [source, is_new] = sources.try_emplace(place.file);
-      const Path path = is_file(root / place.file) ? root / place.file : Path(place.file);
-      try {
-        if (is_new && is_file(path)) source->second = read_file(path);
-      } catch (const Error&) {
-        continue;  // The finding is shown without its source.
-      }
-      place.text = line_of(source->second, place.line);
-    }
+    for (Location& location : finding.locations) reader.quote(location.place);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,18 @@ namespace anywarp {
 /// Line `number` of `source` without its ending, or nothing if there is none.
 std::string line_of(std::string_view source, unsigned number);
 
-/// Gives each location that has no text its line from the disk. Relative names are tried under `root` first.
+class SourceReader {
+ public:
+  /// Relative names are tried under `root` first.
+  explicit SourceReader(Path root) : root_(std::move(root)) {}
+  /// Gives a place that has no text its line from the disk, if that can be read.
+  void quote(SourcePlace& place);
+
+ private:
+  Path root_;
+  std::map<std::string, std::string> sources_;
+};
+
 void read_source_lines(Findings& findings, const Path& root = {});
 
 struct TextRange {

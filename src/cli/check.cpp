@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstdio>
+#include <array>
 
 #include "base/fail.h"
 #include "base/platform/process.h"
@@ -7,9 +7,8 @@
 #include "check/source_lines.h"
 #include "check/suppressions.h"
 #include "cli/program_line.h"
-#include "device/registry.h"
+#include "cli/reports.h"
 #include "program/build.h"
-#include "program/support/unseen_errors.h"
 
 namespace anywarp::cli {
 namespace {
@@ -26,24 +25,6 @@ the program's status.
   --device cpu              the only one that can be checked
 )";
 
-constexpr const char* kPageStart = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="color-scheme" content="light dark">
-<title>anywarp check</title>
-)";
-
-/// Fails before the program has run, and leaves the file's contents alone until it has.
-Path take_output(const std::string& path, const BuildOptions& options) {
-  if (path.empty()) return {};
-  check_output_path(path, options, "the report");
-  if (!std::filesystem::exists(path)) {
-    write_file(path, {});
-    std::filesystem::remove(path);
-  }
-  return path;
-}
-
 }  // namespace
 
 int check(const Words& words) {
@@ -59,23 +40,19 @@ int check(const Words& words) {
       fail(ErrorKind::invalid_argument, "--suppress: {} is no file of at most 1 MiB", file);
     suppressions.add(read_file(file), file);
   }
-  const Words outputs{line.take("--json"), line.take("--html"), line.take("--text")};
-  BuildOptions options = line.build_options();
-  if (options.compile_only || options.link.shared || !options.output.empty()) {
-    fail(ErrorKind::unsupported, "`anywarp check` builds a program of its own to run, and takes no -c, -o or -shared");
-  }
-  const Path json = take_output(outputs[0], options);
-  const Path html = take_output(outputs[1], options);
-  const Path text = take_output(outputs[2], options);
+  const std::array outputs{line.take("--json"), line.take("--html"), line.take("--text")};
+  BuildOptions options = line.options_for_own_program("check");
+  for (const std::string& output : outputs) check_report_path(output, options);
+  const auto& [json, html, text] = outputs;
   options.compile.checked = true;
 
   const DeviceChoice cpu = choose_device("cpu", {});
   const TemporaryFolder scratch;
   const Path program = build_program(*cpu.backend->load().toolchain(cpu.open()), options, scratch.path());
   const Path report = scratch.path() / "findings.json";
-  platform::set_environment(kReportVariable, report);
-  if (platform::output_is_piped()) platform::set_environment(kLiveOutputVariable, "1");
-  const int status = platform::run_attached(program, line.arguments(options));
+  std::map<std::string, std::string> variables = environment_for(cpu);
+  variables[kReportVariable] = report;
+  const int status = platform::run_attached(program, line.arguments(options), variables);
   if (!is_file(report))
     fail(ErrorKind::system, "the program ended with status {} before the checker had started", status);
 
@@ -85,11 +62,10 @@ int check(const Words& words) {
   const std::string ending = status < 0 ? fmt::format(", up to where signal {} ended the program", -status) : "";
   const std::string shown = fmt::format("{}anywarp check: {}{}\n", render_text(findings, text.empty() && wants_color()),
                                         summarize(findings), ending);
-  if (text.empty()) std::fputs(shown.c_str(), stderr);
-  if (!text.empty()) write_file(text, {shown});
+  write_text_report(text, shown);
   if (!json.empty()) write_file(json, {to_json(findings)});
-  if (!html.empty()) write_file(html, {kPageStart, render_html(findings)});
-  return std::ranges::count(findings, true, &Finding::is_error) > 0 ? 1 : status < 0 ? 128 - status : status;
+  if (!html.empty()) write_page(html, "anywarp check", render_html(findings));
+  return std::ranges::count(findings, true, &Finding::is_error) > 0 ? 1 : exit_status(status);
 }
 
 }  // namespace anywarp::cli

@@ -10,11 +10,12 @@ constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there
 
   anywarp run [--device auto|cpu|cuda] [compiler flags] FILE... [-- program arguments]
   anywarp check      runs it likewise on the CPU, and tells where it is wrong
+  anywarp profile    runs it likewise, and tells why it is slow
   anywarp devices    the limits and memory of each device
   anywarp doctor     what was found, what is missing, and how to mend it
   anywarp --version
 
-`anywarp run --help` and `anywarp check --help` list their options and the compiler flags.
+With --help, each of the first three lists its options and the compiler flags.
 )";
 
 int dispatch(const Words& words) {
@@ -26,6 +27,7 @@ int dispatch(const Words& words) {
   const Words rest(words.begin() + 1, words.end());
   if (verb == "run") return run(rest);
   if (verb == "check") return check(rest);
+  if (verb == "profile") return profile(rest);
   const bool known = verb == "devices" || verb == "doctor";
   const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h" || word == "help"; };
   if (is_help(verb) || (known && !rest.empty() && is_help(rest.front()))) {
@@ -39,7 +41,7 @@ int dispatch(const Words& words) {
   if (!known) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
          is_file(verb) ? "; did you mean `anywarp run " + verb + "`?"
-                       : suggestion(verb, {"run", "check", "devices", "doctor"}));
+                       : suggestion(verb, {"run", "check", "profile", "devices", "doctor"}));
   }
   if (!rest.empty())
     fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());

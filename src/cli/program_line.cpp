@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/platform/process.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "program/support/unseen_errors.h"
 
 namespace anywarp::cli {
 
@@ -54,6 +58,33 @@ Words ProgramLine::arguments(const BuildOptions& options) const {
   Words words{options.inputs.front().path.stem()};
   words.insert(words.end(), arguments_.begin(), arguments_.end());
   return words;
+}
+
+BuildOptions ProgramLine::options_for_own_program(std::string_view verb) {
+  BuildOptions options = build_options();
+  if (options.compile_only || options.link.shared || !options.output.empty()) {
+    fail(ErrorKind::unsupported, "`anywarp {}` builds a program of its own to run, and takes no -c, -o or -shared",
+         verb);
+  }
+  return options;
+}
+
+DeviceChoice choose_for_programs(std::string_view name, std::unique_ptr<Toolchain>& toolchain) {
+  const auto prepare = [&](const DeviceChoice& choice) { toolchain = choice.backend->load().toolchain(choice.open()); };
+  const DeviceChoice choice = choose_device(name, prepare);
+  if (!toolchain) prepare(choice);
+  return choice;
+}
+
+std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
+  std::map<std::string, std::string> variables;
+  if (platform::output_is_piped()) variables[kLiveOutputVariable] = "1";
+  if (choice.index > 0) {  // A program uses the first GPU that it sees.
+    const Words visible = split(setting("CUDA_VISIBLE_DEVICES").value_or(""), ",");
+    variables["CUDA_VISIBLE_DEVICES"] =
+        choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
+  }
+  return variables;
 }
 
 }  // namespace anywarp::cli

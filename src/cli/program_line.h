@@ -4,7 +4,8 @@
 #include <string>
 
 #include "cli/verbs.h"
-#include "program/options.h"
+#include "device/registry.h"
+#include "program/toolchain.h"
 
 namespace anywarp::cli {
 
@@ -22,11 +23,19 @@ class ProgramLine {
   std::string take(const std::string& name);
 
   BuildOptions build_options();
+  /// For a verb that builds a program only to run it.
+  BuildOptions options_for_own_program(std::string_view verb);
   /// The program's name, and then the words after `--`.
   [[nodiscard]] Words arguments(const BuildOptions& options) const;
 
  private:
   Words flags_, arguments_;
 };
+
+/// A device that programs can be built for, and its toolchain.
+DeviceChoice choose_for_programs(std::string_view name, std::unique_ptr<Toolchain>& toolchain);
+
+/// What a program needs set to run there.
+std::map<std::string, std::string> environment_for(const DeviceChoice& choice);
 
 }  // namespace anywarp::cli

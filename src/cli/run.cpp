@@ -1,15 +1,10 @@
-#include <algorithm>
-#include <map>
 #include <optional>
 
 #include "base/fail.h"
 #include "base/platform/process.h"
-#include "base/settings.h"
-#include "base/text.h"
 #include "cli/program_line.h"
 #include "device/registry.h"
 #include "program/build.h"
-#include "program/support/unseen_errors.h"
 
 namespace anywarp::cli {
 namespace {
@@ -22,17 +17,6 @@ Builds the files, unless that is cached, runs the program and exits with its sta
   --source-root FOLDER           name the files under FOLDER relative to it
   --no-run                       only build, to -o; print the device, then any NAME=VALUE that the program needs set
 )";
-
-std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
-  std::map<std::string, std::string> variables;
-  if (platform::output_is_piped()) variables[kLiveOutputVariable] = "1";
-  if (choice.index > 0) {  // A program uses the first GPU that it sees.
-    const Words visible = split(setting("CUDA_VISIBLE_DEVICES").value_or(""), ",");
-    variables["CUDA_VISIBLE_DEVICES"] =
-        choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
-  }
-  return variables;
-}
 
 void keep_copy(const Path& program, const Path& output) {
   std::filesystem::remove(output);  // It may be running.
@@ -49,9 +33,7 @@ int run(const Words& words) {
   const BuildOptions options = line.build_options();
 
   std::unique_ptr<Toolchain> toolchain;
-  const auto prepare = [&](const DeviceChoice& choice) { toolchain = choice.backend->load().toolchain(choice.open()); };
-  const DeviceChoice choice = choose_device(device, prepare);
-  if (!toolchain) prepare(choice);
+  const DeviceChoice choice = choose_for_programs(device, toolchain);
   if (options.compile_only || options.link.shared) {
     build_outputs(*toolchain, options);
     return 0;

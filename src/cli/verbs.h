@@ -11,6 +11,7 @@ using Words = std::vector<std::string>;
 
 int run(const Words& words);
 int check(const Words& words);
+int profile(const Words& words);
 int list_devices();
 int doctor();
 

@@ -6,6 +6,7 @@
 #include "cpu/check/session.h"
 #include "cpu/frontend/module_source.h"
 #include "cpu/frontend/toolchain.h"
+#include "cpu/profile/session.h"
 #include "cpu/runtime/launch.h"
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
@@ -104,22 +105,24 @@ class CpuStream final : public Stream {
 
   void do_upload(const Memory& to, std::span<const std::byte> from) override {
     synchronize();
-    copy_in_parallel(view(to), from.data(), from.size());
+    profile::run_copy("host to device", from.size(), [&] { copy_in_parallel(view(to), from.data(), from.size()); });
   }
 
   void do_download(std::span<std::byte> to, const Memory& from) override {
     synchronize();
-    copy_in_parallel(to.data(), view(from), to.size());
+    profile::run_copy("device to host", to.size(), [&] { copy_in_parallel(to.data(), view(from), to.size()); });
   }
 
   void do_copy(const Memory& to, const Memory& from, std::size_t bytes) override {
     queue_->submit([target = view(to), source = view(from), bytes, held = std::pair(to, from)] {
-      copy_in_parallel(target, source, bytes);
+      profile::run_copy("device to device", bytes, [&] { copy_in_parallel(target, source, bytes); });
     });
   }
 
   void do_fill(const Memory& to, std::uint8_t value, std::size_t bytes) override {
-    queue_->submit([target = view(to), value, bytes, held = to] { fill_in_parallel(target, value, bytes); });
+    queue_->submit([target = view(to), value, bytes, held = to] {
+      profile::run_copy("fill", bytes, [&] { fill_in_parallel(target, value, bytes); });
+    });
   }
 
   void do_launch(const Kernel& kernel, const LaunchShape& shape, void** arguments, std::vector<Memory> held) override {
@@ -176,6 +179,9 @@ class CpuBackend final : public Backend {
   const std::vector<Device*>& devices() override { return devices_; }
   std::unique_ptr<Toolchain> toolchain(Device& /*device*/) override { return make_toolchain(); }
   std::unique_ptr<Checker> start_checker() override { return check::start_checker(); }
+  std::unique_ptr<Profiler> start_profiler(const ProfilerOptions& options) override {
+    return profile::Session::start(options);
+  }
 
   std::vector<Checkup> examine() override {
     return {{Checkup::State::found, "CPU",

@@ -14,12 +14,14 @@
 #include "cpu/check/compile/instrument.h"
 #include "cpu/check/compile/polling.h"
 #include "cpu/check/compile/prepare.h"
+#include "cpu/lower/alignments.h"
 #include "cpu/lower/arithmetic.h"
 #include "cpu/lower/host_target.h"
 #include "cpu/lower/isolate.h"
 #include "cpu/lower/maths_library.h"
 #include "cpu/lower/module_layout.h"
 #include "cpu/lower/pointer_tags.h"
+#include "cpu/profile/instrument.h"
 #include "cpu/scalar/lower_threads.h"
 #include "cpu/scalar/steps.h"
 #include "cpu/simd/block_loop.h"
@@ -106,8 +108,6 @@ void check_local_memory(const Function& thread, const std::string& kernel) {
 
 /// Returns what the entry, if there is one, needs of the runtime.
 KernelFacts finish_for_scalar_engine(llvm::Module& module, const SharedLayout& shared, const Function* entry) {
-  optimize(module, std::nullopt);
-  for_each_body(module, check::expand_conditions);
   std::vector<std::uint32_t> dereferenced;
   for_each_body(module, [&](Function& function) {
     expand_divisions(function, Divisions::all);
@@ -144,6 +144,7 @@ std::string compile_base(std::string_view bitcode) {
   const auto module = parse(bitcode, context);
   const SharedLayout shared = lay_out_shared_memory(*module, nullptr);
   isolate_base(*module);
+  optimize(*module, std::nullopt);
   finish_for_scalar_engine(*module, shared, nullptr);
   return emit_object(*module);
 }
@@ -154,12 +155,27 @@ CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::st
   Function& body = find_kernel(*module, kernel);
   const SharedLayout shared = lay_out_shared_memory(*module, &body);
   const Function& thread = isolate_kernel(*module, body);
+  optimize(*module, std::nullopt);
   KernelFacts facts = finish_for_scalar_engine(*module, shared, &thread);
   check_local_memory(thread, kernel);
   return {emit_object(*module), std::move(facts)};
 }
 
-CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel) {
+WatchedKernel compile_for_profiler(std::string_view bitcode, const std::string& kernel) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  Function& body = find_kernel(*module, kernel);
+  const SharedLayout shared = lay_out_shared_memory(*module, &body);
+  const Function& thread =
+      isolate_kernel(*module, body, [](llvm::Module& whole) { for_each_body(whole, restore_alignments); });
+  optimize(*module, std::nullopt);
+  const std::vector<profile::Site> sites = profile::instrument(*module);
+  finish_step(*module, "instrument");
+  KernelFacts facts = finish_for_scalar_engine(*module, shared, &thread);
+  return {{emit_object(*module), std::move(facts)}, profile::write_sites(sites)};
+}
+
+WatchedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel) {
   LLVMContext context;
   const auto module = parse(bitcode, context);
   Function& body = find_kernel(*module, kernel);
@@ -168,6 +184,8 @@ CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& k
   check_local_memory(thread, kernel);
   const std::vector<check::Site> sites = check::instrument(*module, shared);
   finish_step(*module, "instrument");
+  optimize(*module, std::nullopt);
+  for_each_body(*module, check::expand_conditions);
   KernelFacts facts = finish_for_scalar_engine(*module, shared, nullptr);
   run_passes(*module, "function(lower-atomic)");  // One system thread runs it all.
   if (!facts.may_wait) check::drop_polling_state(*module);

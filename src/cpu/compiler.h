@@ -31,13 +31,14 @@ std::string compile_base(std::string_view bitcode);
 
 CompiledKernel compile_for_scalar_engine(std::string_view bitcode, const std::string& kernel);
 
-struct CheckedKernel {
+struct WatchedKernel {
   CompiledKernel kernel;
-  std::string sites;  ///< For `check::read_sites`.
+  std::string sites;  ///< For the watcher's `read_sites`.
 };
 
-/// For the scalar engine, with calls of the checker.
-CheckedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel);
+/// For the scalar engine, with calls of the checker or of the profiler.
+WatchedKernel compile_for_checker(std::string_view bitcode, const std::string& kernel);
+WatchedKernel compile_for_profiler(std::string_view bitcode, const std::string& kernel);
 
 /// The result holds for this block shape only.
 std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,

@@ -30,9 +30,13 @@ enum class DeviceAttribute : int {  // NOLINT(performance-enum-size): the driver
   constant_bytes = 9,
   warp_size = 10,
   multiprocessors = 16,
+  resident_threads = 39,
   compute_major = 75,
   compute_minor = 76,
+  resident_shared = 81,
   shared_per_block_opt_in = 97,
+  resident_blocks = 106,
+  reserved_shared = 111,
 };
 
 enum class FunctionAttribute : int {  // NOLINT(performance-enum-size)

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/fail.h"
 #include "base/installation.h"
+#include "base/platform/file_system.h"
 #include "base/platform/nvidia.h"
 #include "base/platform/process.h"
 #include "base/settings.h"
@@ -23,7 +25,7 @@ std::vector<Path> toolkit_folders() {
   // Installed from a wheel, we are in site-packages/anywarp/lib, beside NVIDIA's.
   const Path wheels = installation::library_folder().parent_path().parent_path() / "nvidia";
   folders.insert(folders.end(), {wheels / "cu13", wheels / "cuda_nvrtc", wheels / "cuda_runtime", wheels / "cublas",
-                                 wheels / "cufft", wheels / "cusolver"});
+                                 wheels / "cufft", wheels / "cusolver", wheels / "cuda_cupti"});
   for (Path& folder : platform::usual_toolkit_folders()) folders.push_back(std::move(folder));
 
   std::vector<Path> existing;
@@ -33,6 +35,16 @@ std::vector<Path> toolkit_folders() {
       existing.push_back(folder);
   }
   return existing;
+}
+
+Path find_tool(const std::string& name) {
+  std::vector<Path> candidates = platform::find_programs(name);
+  for (const Path& toolkit : toolkit_folders()) candidates.push_back(toolkit / "bin" / name);
+  for (const Path& folder : platform::usual_tool_folders()) candidates.push_back(folder / name);
+  const auto found = std::ranges::find_if(candidates, platform::is_executable);
+  if (found == candidates.end())
+    fail(ErrorKind::unavailable, "the profiler {} was not found; install it, or add its folder to PATH", name);
+  return *found;
 }
 
 std::string toolkit_remedy(int driver_version) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cpu/check/program.h"
+#include "cpu/profile/session.h"
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
 #include "cudart/images.h"
@@ -54,6 +55,13 @@ void copy_rows(const Rows& to, const Rows& from, Extent extent) {
   }
 }
 
+void transfer(const Rows& to, const Rows& from, Extent extent) {
+  const char* kind = to.device_only     ? (from.device_only ? "device to device" : "host to device")
+                     : from.device_only ? "device to host"
+                                        : "other copy";
+  cpu::profile::run_copy(kind, extent.width * extent.height, [&] { copy_rows(to, from, extent); });
+}
+
 /// Runs `task` in the stream's order: later if the host may go on meanwhile, and otherwise now.
 void run_in_order(Stream& stream, bool later, const cpu::Task& task) {
   if (later) {
@@ -81,11 +89,11 @@ void copy(void* target, size_t target_pitch, const void* source, size_t source_p
     const auto staged = std::make_shared<std::vector<std::byte>>(extent.width * extent.height);
     const Rows held{staged->data(), extent.width, false, false};
     copy_rows(held, from, extent);
-    stream->submit([to, held, extent, staged] { copy_rows(to, held, extent); });
+    stream->submit([to, held, extent, staged] { transfer(to, held, extent); });
     return;
   }
   const bool later = captured || (order ? !to.pageable && !from.pageable : to.device_only && from.device_only);
-  run_in_order(*stream, later, [=] { copy_rows(to, from, extent); });
+  run_in_order(*stream, later, [=] { transfer(to, from, extent); });
 }
 
 void fill(void* target, size_t pitch, int value, Extent extent, Order order) {
@@ -94,10 +102,12 @@ void fill(void* target, size_t pitch, int value, Extent extent, Order order) {
           pitch);
   const Rows to = examine("destination", target, pitch, extent, true);
   run_in_order(*Stream::from(order.value_or(nullptr)), order || to.device_only, [=] {
-    for (size_t row = 0; row < extent.height; ++row) {
-      cpu::check::check_fill(to.start + (row * pitch), extent.width);
-      cpu::fill_in_parallel(to.start + (row * pitch), static_cast<std::uint8_t>(value), extent.width);
-    }
+    cpu::profile::run_copy("fill", extent.width * extent.height, [&] {
+      for (size_t row = 0; row < extent.height; ++row) {
+        cpu::check::check_fill(to.start + (row * pitch), extent.width);
+        cpu::fill_in_parallel(to.start + (row * pitch), static_cast<std::uint8_t>(value), extent.width);
+      }
+    });
   });
 }
 

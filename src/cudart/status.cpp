@@ -8,8 +8,10 @@
 #include "base/platform/faults.h"
 #include "cpu/check/program.h"
 #include "cpu/check/session.h"
+#include "cpu/profile/session.h"
 #include "cpu/runtime/machine.h"
 #include "cudart/checking.h"
+#include "cudart/profiling.h"
 #include "program/support/unseen_errors.h"
 
 namespace anywarp::cudart {
@@ -88,6 +90,7 @@ void take_fault() {
 [[maybe_unused]] const bool started = [] {
   make_output_live_if_asked();
   start_checking_if_asked();
+  start_profiling_if_asked();
   platform::explain_host_faults([] { cpu::check::report_host_fault(__anywarpHostSite); });
   return std::atexit(wind_up) == 0;
 }();
@@ -98,7 +101,10 @@ cudaError_t query(std::string_view name, const std::function<void()>& body) {
   cpu::check::host_call() = {name, __anywarpHostSite};
   try {
     require(!in_host_function, cudaErrorNotPermitted, "a stream's callback may not call CUDA");
+    const auto profiler = cpu::profile::Session::active();
+    const Span span = profiler ? profiler->begin() : Span();
     body();
+    if (profiler) profiler->add_call(name == "a launch" ? "cudaLaunchKernel" : name, span);
     return cudaSuccess;
   } catch (const Failure& failure) {
     return returned(failure.code == lasting_error ? last_error = failure.code

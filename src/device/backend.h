@@ -6,6 +6,7 @@
 
 #include "anywarp/device.h"
 #include "check/checker.h"
+#include "profile/profile.h"
 
 namespace anywarp {
 
@@ -28,6 +29,8 @@ class Backend {
   virtual std::unique_ptr<Toolchain> toolchain(Device& device) = 0;
   /// Null if its devices cannot be checked.
   virtual std::unique_ptr<Checker> start_checker() { return nullptr; }
+  /// Null if it cannot count what a GPU would do.
+  virtual std::unique_ptr<Profiler> start_profiler(const ProfilerOptions& /*options*/) { return nullptr; }
   virtual std::vector<Checkup> examine() = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "module/checking.h"
+#include "module/profiling.h"
 
 namespace anywarp::array {
 namespace {
@@ -141,12 +142,12 @@ void Call::launch(Timeline& timeline, const LaunchShape& shape) {
   for (const auto& [name, variable] : kernel_.module->variables) use(variable, timeline, true);
   std::pmr::vector<void*> arguments(places_.size(), &memory_);
   for (std::size_t i = 0; i < places_.size(); ++i) arguments[i] = &words_[places_[i]];
-  if (Pool::check) [[unlikely]] {
+  if (Pool::check || is_profiling()) [[unlikely]] {
     std::vector<PointerArgument> pointers;
     pointers.reserve(pointers_.size());
     for (const Pointer& pointer : pointers_)
       pointers.push_back({pointer.array, &words_[pointer.place], pointer.writes});
-    launch_checked(kernel_, timeline, shape, arguments.data(), pointers);
+    (Pool::check ? launch_checked : launch_profiled)({kernel_, timeline, shape, arguments.data(), pointers});
   } else {
     timeline.stream->launch_unchecked(*kernel_.kernel, shape, arguments.data());
   }

@@ -1,11 +1,8 @@
 /// The checker, for launches from modules. It runs on the CPU device, which replays the launches of any other.
 #pragma once
 
-#include <functional>
-#include <span>
-
 #include "check/checker.h"
-#include "module/typed_module.h"
+#include "module/replay.h"
 
 namespace anywarp::array {
 
@@ -14,17 +11,10 @@ void start_checking();
 void stop_checking();
 Checker* running_checker();
 
-struct PointerArgument {
-  const Array* array;
-  std::uint64_t* word;  ///< Where its address lies among the launch's arguments.
-  bool writes;
-};
-
-/// Launches under the checker, and waits. The arrays have been prepared.
+/// Launches under the checker, and waits.
 ///
 /// On another device the launch is first replayed with copies. If it might fault or hang there, it is left out, and the
 /// arrays get the replay's results. Throws `unsupported` if the kernel follows a pointer that it finds in memory.
-void launch_checked(const TypedKernel& kernel, Timeline& timeline, const LaunchShape& shape, void** arguments,
-                    std::span<const PointerArgument> pointers);
+void launch_checked(const ReadyLaunch& launch);
 
 }  // namespace anywarp::array

@@ -33,6 +33,8 @@ class TypedModule : public std::enable_shared_from_this<TypedModule> {
 
   /// The same source on another device. It is compiled once.
   TypedModule& twin_on(Context& other);
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] const CompileOptions& options() const { return options_; }
   [[nodiscard]] Module& compiled() const { return *module_; }
 
   Context& context;

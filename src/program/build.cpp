@@ -123,6 +123,11 @@ void check_output_path(const Path& output, const BuildOptions& options, std::str
   if (fs::is_directory(output, ignored)) fail(ErrorKind::invalid_argument, "{} {} is a folder", what, output.string());
 }
 
+std::string compiler_messages(Toolchain& toolchain, const Input& source, const CompileFlags& flags) {
+  const TemporaryFolder folder;
+  return make_object(toolchain, source, flags, folder.path() / "unused.o").warnings;
+}
+
 void build_outputs(Toolchain& toolchain, const BuildOptions& options) {
   if (!options.compile_only) {
     const Path output = options.output.empty() ? "a.out" : options.output;

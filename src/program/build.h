@@ -15,6 +15,9 @@ void build_outputs(Toolchain& toolchain, const BuildOptions& options);
 /// in the cache, or, if that cannot hold or run it, in `scratch`.
 Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch);
 
+/// What compiling one file prints.
+std::string compiler_messages(Toolchain& toolchain, const Input& source, const CompileFlags& flags);
+
 /// Throws `invalid_argument` unless `output` can be written without harming a source file.
 void check_output_path(const Path& output, const BuildOptions& options, std::string_view what = "-o");
 

@@ -12,7 +12,7 @@ class Profiler(Enum):
     NSYS = "nsys"
 
 
-current: dict[str, str] = {"profiler": Profiler.NCU.value, "compiler_args": "", "profiler_args": "", "device": ""}
+current: dict[str, str] = {"profiler": "", "compiler_args": "", "profiler_args": "", "device": ""}
 
 
 def set_defaults(

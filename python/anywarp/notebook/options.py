@@ -66,7 +66,13 @@ def run_parser(magic: str, description: str) -> Parser:
     parser.add_argument("--check", action="store_true", help="run on the CPU, and tell where the program is wrong")
     parser.add_value("--suppress", help="a file of findings for --check to leave out")
     parser.add_argument("-t", "--timeit", action="store_true", help="show how long the program takes, not its output")
-    parser.add_argument("-p", "--profile", action="store_true", help="run under one of NVIDIA's profilers")
-    parser.add_value("-l", "--profiler", help="which one", choices=[profiler.value for profiler in defaults.Profiler])
-    parser.add_value("-a", "--profiler-args", help="its arguments")
+    parser.add_argument("-p", "--profile", action="store_true", help="tell why its kernels are slow")
+    parser.add_value("--gpu", help="T4, A100 or H100, for the profile's bounds and advice")
+    parser.add_argument("--replay", action="store_true", help="on a GPU, add the profile's counts from the CPU")
+    parser.add_argument("--exact", action="store_true", help="count every block of a long launch")
+    parser.add_argument("--compare", action="store_true", help="set the profile beside the last one")
+    parser.add_value(
+        "-l", "--profiler", help="one of NVIDIA's profilers instead", choices=[tool.value for tool in defaults.Profiler]
+    )
+    parser.add_value("-a", "--profiler-args", help="its arguments; ncu's, if none is named")
     return parser

@@ -1,9 +1,7 @@
 """Builds and runs a cell's program: plainly, checked, timed, or under a profiler."""
 
 import argparse
-import glob
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,13 +14,12 @@ from typing import IO
 from IPython.core.magics.execution import TimeitResult
 
 from anywarp._commands import program
-from anywarp.notebook.checking import run_checked
 from anywarp.notebook.failure import CellError
 from anywarp.notebook.live_output import check_status, run_live
 from anywarp.notebook.options import split_compiler_flags, split_words
+from anywarp.notebook.reports import run_checked, run_profiled
 
 _TIMING_RUNS = 7
-_PROFILER_FOLDERS = ("/usr/local/cuda/bin", "/opt/nvidia/nsight-compute/*", "/opt/nvidia/nsight-systems/*/bin")
 
 
 @contextmanager
@@ -48,7 +45,7 @@ def _build(command: list[str], output: Path) -> tuple[str, dict[str, str]]:
     sys.stderr.write(done.stderr)
     check_status(done.returncode)
     if not output.exists() or not done.stdout:
-        raise CellError("--timeit and --profile need flags that build a program")
+        raise CellError("--timeit needs flags that build a program")
     device, *settings = done.stdout.splitlines()
     return device, {**os.environ, **dict(setting.split("=", 1) for setting in settings)}
 
@@ -72,42 +69,52 @@ def _time(command: list[str], stdin: IO[bytes], environment: dict[str, str]) -> 
     print(TimeitResult(loops, _TIMING_RUNS, min(runs) / loops, max(runs) / loops, runs, 0, 3))  # type: ignore[no-untyped-call]
 
 
-def _profiler_command(options: argparse.Namespace) -> list[str]:
-    folders = [os.environ.get("PATH", ""), *(found for pattern in _PROFILER_FOLDERS for found in glob.glob(pattern))]
-    path = shutil.which(options.profiler, path=os.pathsep.join(folders))
-    if path is None:
-        raise CellError(f"the profiler {options.profiler} was not found; install it, or add its folder to PATH")
-    return [path, *split_words(options.profiler_args)]
+def _profile(
+    root: Path, command: list[str], arguments: list[str], stdin: IO[bytes], options: argparse.Namespace
+) -> None:
+    command = [*command, *(f"--{name}" for name in ("replay", "exact") if getattr(options, name))]
+    command += [f"--gpu={options.gpu}"] if options.gpu else []
+    if options.profiler or options.profiler_args:
+        command += [f"--profiler={options.profiler or 'ncu'}"]
+        run_live(
+            [*command, *(f"--profiler-arg={word}" for word in split_words(options.profiler_args)), "--", *arguments],
+            stdin,
+        )
+        return
+    latest = root / "latest-profile.json"
+    if options.compare and not latest.exists():
+        raise CellError("--compare needs an earlier cell with --profile")
+    run_profiled([*command, f"--compare={latest}"] if options.compare else command, arguments, stdin, latest)
+
+
+def _choose_verb(options: argparse.Namespace) -> str:
+    if options.check and (options.timeit or options.profile):
+        raise CellError("--check goes with neither --timeit nor --profile")
+    for name in ("suppress", "gpu", "replay", "exact", "compare"):
+        if getattr(options, name) and not getattr(options, needed := "check" if name == "suppress" else "profile"):
+            raise CellError(f"--{name} needs --{needed}")
+    return "check" if options.check else "profile" if options.profile and not options.timeit else "run"
 
 
 def build_and_run(root: Path, sources: list[Path], include_folders: list[Path], options: argparse.Namespace) -> None:
     """Do what the options of a ``%%cuda`` or ``%cuda_group_run`` ask, with these files under `root`."""
-    if options.check and (options.timeit or options.profile):
-        raise CellError("--check goes with neither --timeit nor --profile")
-    if options.suppress and not options.check:
-        raise CellError("--suppress needs --check")
-    command = [program("anywarp"), "check" if options.check else "run", "--source-root", str(root)]
-    command += split_compiler_flags(options.compiler_args)
+    verb = _choose_verb(options)
+    command = [program("anywarp"), verb, "--source-root", str(root), *split_compiler_flags(options.compiler_args)]
     command += [f"--suppress={options.suppress}"] if options.suppress else []
     command += [f"--device={options.device}"] if options.device and not options.check else []
     command += ["-I" + str(folder).replace(",", "\\,") for folder in include_folders]
     command += map(str, sources)
     arguments = split_words(options.args or "")
     with _standard_input(options) as stdin:
-        if options.check:
+        if verb == "check":
             run_checked(command, arguments, stdin)
-            return
-        if not options.timeit and not options.profile:
+        elif verb == "profile":
+            _profile(root, command, arguments, stdin, options)
+        elif not options.timeit:
             run_live([*command, "--", *arguments], stdin)
-            return
-        with tempfile.TemporaryDirectory(prefix="anywarp-") as folder:
-            built = Path(folder, "cell")
-            device, environment = _build(command, built)
-            if options.timeit:
+        else:
+            with tempfile.TemporaryDirectory(prefix="anywarp-") as folder:
+                built = Path(folder, "cell")
+                device, environment = _build(command, built)
                 _time([str(built), *arguments], stdin, environment)
-                print(f"anywarp: that is the whole program's time on {device}, start-up included", file=sys.stderr)
-            elif device.startswith("cuda"):
-                run_live([*_profiler_command(options), str(built), *arguments], stdin, environment)
-            else:
-                print(f"anywarp: {options.profiler} needs an NVIDIA GPU, so this run has no profile", file=sys.stderr)
-                run_live([str(built), *arguments], stdin, environment)
+            print(f"anywarp: that is the whole program's time on {device}, start-up included", file=sys.stderr)

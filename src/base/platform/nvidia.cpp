@@ -75,4 +75,14 @@ std::vector<std::string> toolkit_library_candidates(const std::vector<Path>& too
   return candidates;
 }
 
+std::vector<Path> usual_tool_folders() {
+  std::vector<Path> folders;
+  std::error_code absent;
+  for (const char* root : {"/opt/nvidia/nsight-compute", "/opt/nvidia/nsight-systems"}) {
+    for (const auto& release : std::filesystem::directory_iterator(root, absent))
+      folders.insert(folders.end(), {release.path(), release.path() / "bin"});
+  }
+  return folders;
+}
+
 }  // namespace anywarp::platform

@@ -24,4 +24,7 @@ std::vector<std::filesystem::path> usual_toolkit_folders();
 std::vector<std::string> toolkit_library_candidates(const std::vector<std::filesystem::path>& toolkits,
                                                     const std::string& library, int major);
 
+/// Where Nsight Compute and Nsight Systems are installed apart from a toolkit.
+std::vector<std::filesystem::path> usual_tool_folders();
+
 }  // namespace anywarp::platform

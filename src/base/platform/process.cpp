@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <system_error>
 
 #include "base/fail.h"
@@ -73,15 +74,25 @@ Finished run_captured(const std::vector<std::string>& command) {
   return {status < 0 ? 128 - status : status, std::move(output)};
 }
 
-int run_attached(const Path& program, const std::vector<std::string>& arguments) {
+int run_attached(const Path& program, const std::vector<std::string>& arguments,
+                 const std::map<std::string, std::string>& variables, bool silent) {
   static volatile std::sig_atomic_t attached = 0;
   const pid_t parent = getpid();
   const std::vector<char*> words = argument_vector(arguments);
+  std::vector<std::string> settings;
+  settings.reserve(variables.size());
+  for (const auto& [name, value] : variables) settings.push_back(fmt::format("{}={}", name, value));
+  for (char** entry = environ; *entry; ++entry) {
+    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) settings.emplace_back(*entry);
+  }
+  const std::vector<char*> environment = argument_vector(settings);
   attached = fork();
   if (attached < 0) cannot_start(program.string(), errno);
   if (attached == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent) execv(program.c_str(), words.data());
+    for (int stream = 0; silent && stream <= STDOUT_FILENO; ++stream)
+      dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
+    if (getppid() == parent) execve(program.c_str(), words.data(), environment.data());
     std::perror(program.c_str());
     _exit(127);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +20,9 @@ Finished run_captured(const std::vector<std::string>& command);
 
 /// Runs `program` with this process's input and output, and returns its exit status, or minus the signal. Meanwhile the
 /// signals that ask this process to stop go to the program instead.
-int run_attached(const std::filesystem::path& program, const std::vector<std::string>& arguments);
+/// `variables` are set for it, and a `silent` one has no input and no output.
+int run_attached(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                 const std::map<std::string, std::string>& variables, bool silent = false);
 
 /// Turns this process into `program`, which so gets its input, output and signals.
 /// A `disposable` program's folder is removed first.

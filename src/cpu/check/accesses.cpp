@@ -10,8 +10,8 @@ namespace {
 
 /// Wider than any one load or store.
 using Scratch = std::array<std::byte, 1024>;
-alignas(Scratch{}.size()) constexpr Scratch kZeros{};
-alignas(Scratch{}.size()) Scratch sink;
+alignas(sizeof(Scratch)) constexpr Scratch kZeros{};
+alignas(sizeof(Scratch)) Scratch sink;
 
 struct Loaded {
   const void* address;

@@ -20,6 +20,7 @@ Primitive primitive_named(StringRef name) {
       .Cases({"trap", "assert", "stack_overflow"}, Primitive::stop)
       .Cases({"rounded", "grid_barrier", "context"}, Primitive::pure)
       .StartsWith("check.", Primitive::check)
+      .StartsWith("count.", Primitive::check)
       .StartsWith("maths.", Primitive::pure)
       .StartsWith("divide.", Primitive::pure)
       .Default(Primitive::service);

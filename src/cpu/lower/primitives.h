@@ -25,7 +25,7 @@ enum class Primitive : std::uint8_t {
   print,          ///< (format, packed arguments)
   stop,           ///< A failed assertion or a trap: it does not return.
   service,        ///< Any other call of the runtime that each thread makes for itself.
-  check,          ///< A call of the checker.
+  check,          ///< A call of the checker or the profiler.
   pure,           ///< A function of its arguments alone: the maths library, guarded division.
 };
 

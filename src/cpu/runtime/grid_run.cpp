@@ -32,6 +32,11 @@ void GridRun::flush_output() {
   output_bytes = 0;
 }
 
+BlockMemory& BlockMemory::own() {
+  thread_local BlockMemory memory;
+  return memory;
+}
+
 Context BlockMemory::context(const GridRun& run, std::uint64_t block) {
   const LaunchShape& shape = run.shape;
   Context context{};

@@ -39,6 +39,9 @@ struct GridRun {
 /// The memory of a block that is running: shared memory, and stacks for its fibers.
 class BlockMemory {
  public:
+  /// This system thread's. It is kept between launches, since fresh pages would cost more than a small kernel.
+  static BlockMemory& own();
+
   /// The context of this run's block number `block`, at thread 0.
   Context context(const GridRun& run, std::uint64_t block);
   /// Stays valid until more is asked for.

@@ -7,6 +7,8 @@
 
 #include "base/fail.h"
 #include "cpu/check/grid.h"
+#include "cpu/profile/sampler.h"
+#include "cpu/profile/session.h"
 #include "cpu/runtime/grid_run.h"
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/workers.h"
@@ -50,7 +52,9 @@ class BlockDealer {
 /// One system thread's share of a run. It owns all that must outlive a fault.
 class Worker {
  public:
-  Worker(GridRun& run, BlockDealer& dealer) : run_(run), dealer_(dealer) {}
+  /// `done` is blocks to leave out, in increasing order, of a kernel that does not wait.
+  Worker(GridRun& run, BlockDealer& dealer, std::span<const std::uint64_t> done)
+      : run_(run), dealer_(dealer), done_(done) {}
 
   void work() {
     running.run = &run_;
@@ -60,6 +64,9 @@ class Worker {
     }
     if (run_.code.facts.needs_fibers) admit(0);
     for (auto range = dealer_.take(); range.first < range.second && !run_.aborted; range = dealer_.take()) {
+      for (auto gap = std::ranges::lower_bound(done_, range.first); gap != done_.end() && *gap < range.second; ++gap) {
+        run_to_end(std::exchange(range.first, *gap + 1), *gap);
+      }
       run_to_end(range.first, range.second);
     }
   }
@@ -70,12 +77,6 @@ class Worker {
     std::unique_ptr<ResidentBlock> block;
   };
 
-  /// Kept between launches, since fresh pages would cost more than a small kernel.
-  static BlockMemory& own_memory() {
-    thread_local BlockMemory memory;
-    return memory;
-  }
-
   void run_to_end(std::uint64_t block, std::uint64_t end) {
     while (block < end) {
       std::uint64_t count = 1;
@@ -83,7 +84,7 @@ class Worker {
         residents_.front().block->start(block);
         residents_.front().block->advance();
       } else {
-        Context context = own_memory().context(run_, block);
+        Context context = BlockMemory::own().context(run_, block);
         running.context = &context;
         if (run_.code.simd) {
           count = std::min<std::uint64_t>(end - block, run_.shape.grid.x - context.registers[kBlockIndex]);
@@ -100,7 +101,7 @@ class Worker {
     if (spare_.empty()) {
       Resident& made = spare_.emplace_back();
       if (!residents_.empty()) made.memory = std::make_unique<BlockMemory>();
-      BlockMemory& memory = made.memory ? *made.memory : own_memory();
+      BlockMemory& memory = made.memory ? *made.memory : BlockMemory::own();
       made.block = run_.code.simd ? make_simd_block(run_, memory) : make_scalar_block(run_, memory);
     }
     residents_.splice(residents_.end(), spare_, spare_.begin());
@@ -136,6 +137,7 @@ class Worker {
 
   GridRun& run_;
   BlockDealer& dealer_;
+  std::span<const std::uint64_t> done_;
   std::list<Resident> residents_, spare_;
 };
 
@@ -146,12 +148,23 @@ std::string describe_fault(const platform::Fault& fault) {
   return fmt::format("accessed address {:#x}, which is outside device memory", *fault.address);
 }
 
+template <typename Work>
+void catch_for(GridRun& run, Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    run.fail(ErrorKind::out_of_memory, fmt::format("could not go on: {}", error.what()));
+  }
+}
+
 struct Launch {
   CpuKernel kernel;
   const KernelCode& code;
   LaunchShape shape;
   ArgumentBlock arguments;
-  std::shared_ptr<check::Session> session;  ///< If it is checked.
+  std::shared_ptr<check::Session> session;     ///< If it is checked.
+  std::shared_ptr<profile::Session> profiler;  ///< If it is profiled, with `counted`.
+  const KernelCode* counted;
   std::uint64_t interruptions = Machine::instance().interruptions;
 
   [[nodiscard]] bool interrupted() const {
@@ -183,37 +196,81 @@ struct Launch {
     machine.stoppable_runs -= shape.trusted ? 0 : 1;
   }
 
-  void run() const {
+  using Spawn = std::function<void(GridRun& run, const std::function<void(const std::function<void()>&)>& guard)>;
+
+  /// One execution of `version`, whose blocks `spawn` runs, each thread under `guard`. Returns whether it ended well.
+  bool execute(const KernelCode& version, const Spawn& spawn) const {
     ArgumentBlock block = arguments;
     const std::string remark = disable_host_pointers(block);
-    GridRun run{code, shape, bytes_of(block), kernel.summary.argument_bytes,
-                session ? code.probes->sites.front().bytes : kernel.summary.shared_bytes};
-    BlockDealer dealer(shape, code.facts.may_wait);
+    GridRun run{version, shape, bytes_of(block), kernel.summary.argument_bytes,
+                session ? version.probes->sites.front().bytes : kernel.summary.shared_bytes};
     const std::function<bool(std::uintptr_t)> stops_at = [&](std::uintptr_t instruction) {
       if (!interrupted()) return false;
       run.aborted = true;
-      return code.object->holds(instruction) || kernel.module->holds_code(instruction);
+      return version.object->holds(instruction) || kernel.module->holds_code(instruction);
     };
-    const auto work = [&]<typename Kind>(std::type_identity<Kind>, auto&&... parts) {
-      try {
-        Kind worker(parts...);
-        if (const auto fault = platform::run_guarded([&] { worker.work(); }, stops_at)) {
-          run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap,
-                   describe_fault(*fault) + (fault->address ? "" : remark));
-        }
-      } catch (const std::exception& error) {
-        run.fail(ErrorKind::out_of_memory, fmt::format("could not go on: {}", error.what()));
+    const auto guard = [&](const std::function<void()>& work) {
+      if (const auto fault = platform::run_guarded(work, stops_at)) {
+        run.fail(fault->bad_address ? ErrorKind::illegal_address : ErrorKind::trap,
+                 describe_fault(*fault) + (fault->address ? "" : remark));
       }
     };
-    if (session) {
-      work(std::type_identity<check::Grid>(), *session, run, describe_launch(kernel.name(), shape));
-    } else {
-      share_work(shape.grid.count(), [&] { work(std::type_identity<Worker>(), run, dealer); });
-    }
+    catch_for(run, [&] { spawn(run, guard); });
     run.flush_output();
     if (run.fault) {
       Machine::instance().raise(
           Error(run.fault->kind(), fmt::format("{} {}", describe_launch(kernel.name(), shape), run.fault->what())));
+    }
+    return !run.aborted;
+  }
+
+  void run_blocks(const KernelCode& version, std::uint64_t threads, std::span<const std::uint64_t> done = {}) const {
+    BlockDealer dealer(shape, version.facts.may_wait);
+    execute(version, [&](GridRun& run, const auto& guard) {
+      share_work(threads, [&] {
+        catch_for(run, [&] {
+          Worker worker(run, dealer, done);
+          guard([&] { worker.work(); });
+        });
+      });
+    });
+  }
+
+  /// Some blocks run as counted code, and the rest as usual. Blocks that wait for each other are all counted.
+  void run_profiled() const {
+    LaunchRecord record{kernel.summary.symbol, shape.grid, shape.block,
+                        kernel.summary.shared_bytes + shape.shared_bytes, profiler->begin()};
+    const profile::Session::Allowance allowance = profiler->allow(record);
+    profile::Tally tally(counted->sites);
+    tally.make_current();
+    if (code.facts.may_wait || counted->facts.may_wait) {
+      run_blocks(*counted, 1);
+      record.counted_blocks = shape.grid.count();
+    } else {
+      std::vector<std::uint64_t> done;
+      const bool well = execute(*counted, [&](GridRun& run, const auto& guard) {
+        profile::Sampler sampler(run, tally, allowance.effort, done);
+        guard([&] { sampler.work(); });
+      });
+      if (!well) return;
+      std::ranges::sort(done);
+      if (done.size() < shape.grid.count()) run_blocks(code, shape.grid.count(), done);
+      record.counted_blocks = done.size();
+    }
+    tally.finish(record, allowance.in_detail);
+    profiler->add(std::move(record));
+  }
+
+  void run() const {
+    if (profiler) {
+      run_profiled();
+    } else if (session) {
+      execute(code, [&](GridRun& run, const auto& guard) {
+        check::Grid grid(*session, run, describe_launch(kernel.name(), shape));
+        guard([&] { grid.work(); });
+      });
+    } else {
+      run_blocks(code, shape.grid.count());
     }
   }
 };
@@ -251,7 +308,10 @@ Task prepare_launch(const CpuKernel& kernel, const LaunchShape& shape, void* con
   std::shared_ptr<check::Session> session = check::Session::active();
   if (session && shape.trusted && !session->checks_trusted) session.reset();
   const KernelCode& code = session ? kernel.module->checked_code(summary) : kernel.module->code_for(summary, shape);
-  return Launch{kernel, code, shape, std::move(block), std::move(session)};
+  std::shared_ptr<profile::Session> profiler = session ? nullptr : profile::Session::active();
+  if (profiler && shape.trusted && !profiler->options.library) profiler.reset();
+  const KernelCode* counted = profiler ? &kernel.module->counted_code(summary) : nullptr;
+  return Launch{kernel, code, shape, std::move(block), std::move(session), std::move(profiler), counted};
 }
 
 std::uint64_t most_cooperative_blocks(const CpuKernel& kernel, const LaunchShape& shape) {

@@ -168,27 +168,43 @@ const KernelCode& LoadedModule::code_for(const KernelSummary& kernel, const Laun
   return *compiled.scalar;  // NOLINT(bugprone-unchecked-optional-access): the scalar engine refuses nothing
 }
 
-const KernelCode& LoadedModule::checked_code(const KernelSummary& kernel) {
+const KernelCode& LoadedModule::watched_code(const KernelSummary& kernel, bool checked, const ReadSites& read_sites) {
   const std::scoped_lock lock(mutex_);
-  std::optional<KernelCode>& code = compiled_[&kernel].checked;
-  if (code) return *code;
+  std::optional<KernelCode>& known = checked ? compiled_[&kernel].checked : compiled_[&kernel].counted;
+  if (known) return *known;
   const Stopwatch stopwatch(compile_seconds());
+  const std::string watcher = checked ? "checker" : "profiler";
   const auto [object, notes] =
-      cached(digest_all({key_, kernel.symbol, "checker"}), source_name(kernel.symbol) + " for the checker", [&] {
-        const CheckedKernel made = compile_for_checker(bitcode_, kernel.symbol);
-        return std::pair(made.kernel.object, write_facts(made.kernel.facts) + "\n" + made.sites);
+      cached(digest_all({key_, kernel.symbol, watcher}), source_name(kernel.symbol) + " for the " + watcher, [&] {
+        const WatchedKernel made = (checked ? compile_for_checker : compile_for_profiler)(bitcode_, kernel.symbol);
+        return std::pair(made.kernel.object, write_facts(made.kernel.facts) + '\n' + made.sites);
       });
   const std::size_t end_of_facts = notes.find('\n');
-  const auto probes = std::make_shared<check::Probes>(check::read_sites(notes.substr(end_of_facts + 1)));
-  for (check::Site& site : probes->sites) {
-    quote_from(sources, site.place);
-    quote_from(sources, site.caller);
-  }
-  auto loaded = std::make_unique<LoadedObject>(object, [&](std::string_view symbol) {
-    return symbol == check::kProbesSymbol ? probes->probes.data() : resolve(symbol);
+  KernelCode code{nullptr, read_facts(notes.substr(0, end_of_facts))};
+  void* probes = read_sites(code, notes.substr(end_of_facts + 1));
+  code.object = std::make_unique<LoadedObject>(
+      object, [&](std::string_view symbol) { return symbol == check::kProbesSymbol ? probes : resolve(symbol); });
+  code.scalar = reinterpret_cast<ScalarEntry>(code.object->find(kEntrySymbol));
+  return known.emplace(std::move(code));
+}
+
+const KernelCode& LoadedModule::checked_code(const KernelSummary& kernel) {
+  return watched_code(kernel, true, [&](KernelCode& code, std::string_view notes) {
+    code.probes = std::make_shared<check::Probes>(check::read_sites(notes));
+    for (check::Site& site : code.probes->sites) {
+      quote_from(sources, site.place);
+      quote_from(sources, site.caller);
+    }
+    return code.probes->probes.data();
   });
-  const auto entry = reinterpret_cast<ScalarEntry>(loaded->find(kEntrySymbol));
-  return code.emplace(std::move(loaded), read_facts(notes.substr(0, end_of_facts)), entry, nullptr, probes);
+}
+
+const KernelCode& LoadedModule::counted_code(const KernelSummary& kernel) {
+  return watched_code(kernel, false, [&](KernelCode& code, std::string_view notes) {
+    code.sites = profile::read_sites(notes);
+    for (profile::Site& site : code.sites) quote_from(sources, site.place);
+    return nullptr;
+  });
 }
 
 std::string CpuKernel::name() const { return source_name(summary.symbol); }

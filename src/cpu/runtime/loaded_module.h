@@ -8,6 +8,7 @@
 
 #include "anywarp/device.h"
 #include "cpu/abi.h"
+#include "cpu/profile/sites.h"
 #include "cpu/runtime/loaded_object.h"
 
 namespace anywarp::cpu {
@@ -23,6 +24,7 @@ struct KernelCode {
   ScalarEntry scalar = nullptr;  ///< One of these two is set.
   SimdEntry simd = nullptr;
   std::shared_ptr<check::Probes> probes;  ///< If it calls the checker.
+  std::vector<profile::Site> sites;       ///< If it calls the profiler.
 };
 
 /// A module's bitcode with storage for its variables. Kernels are compiled at their first launch, through the cache.
@@ -47,6 +49,7 @@ class LoadedModule {
   /// Chooses the engine for a launch. The code lives as long as the module.
   const KernelCode& code_for(const KernelSummary& kernel, const LaunchShape& shape);
   const KernelCode& checked_code(const KernelSummary& kernel);
+  const KernelCode& counted_code(const KernelSummary& kernel);
 
   std::map<std::string, std::string> sources;  ///< Those that are not on disk, by name, for findings to quote.
 
@@ -57,10 +60,13 @@ class LoadedModule {
     std::string refusal;
   };
   struct Compiled {
-    std::optional<KernelCode> scalar, checked;
+    std::optional<KernelCode> scalar, checked, counted;
     std::map<Dim3, Specialization> by_block;
   };
 
+  /// Takes the sites' notes, and returns the address of `check::kProbesSymbol` if it has one.
+  using ReadSites = std::function<void*(KernelCode& code, std::string_view notes)>;
+  const KernelCode& watched_code(const KernelSummary& kernel, bool checked, const ReadSites& read_sites);
   void set_initial_values();
   [[nodiscard]] void* resolve(std::string_view symbol) const;
   /// For the SIMD engine if there is a block shape. Sets `refusal` if there is no code.

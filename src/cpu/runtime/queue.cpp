@@ -14,7 +14,11 @@ constexpr std::uint64_t kMostPending = 4096;
 constexpr std::chrono::seconds kIdleLifetime{2};
 constexpr std::chrono::milliseconds kInterruptionPeriod{50};
 
+thread_local std::uint64_t served = 0;
+
 }  // namespace
+
+std::uint64_t Queue::running_number() { return served; }
 
 void Queue::Mark::wait() const {
   if (!queue) return;
@@ -71,6 +75,7 @@ Queue::Stamp Queue::stamp() {
 
 void Queue::serve() {
   platform::use_ieee_arithmetic();
+  served = number;
   for (;;) {
     poll_briefly([&] { return submitted_ > finished_; });
     std::unique_lock lock(mutex_);

@@ -46,6 +46,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   static inline QueueWatcher* watcher = nullptr;
   std::atomic<std::uint64_t> awaited = 0;
   const std::uint64_t number = ++made_;
+  /// That of the queue whose task this thread is running; zero for any other thread.
+  static std::uint64_t running_number();
 
  private:
   static inline std::atomic<std::uint64_t> made_ = 0;

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/platform/processor.h"
 #include "cpu/check/services.h"
+#include "cpu/profile/tally.h"
 #include "cpu/runtime/device_printf.h"
 #include "cpu/runtime/grid_run.h"
 #include "cpu/runtime/machine.h"
@@ -141,6 +142,7 @@ void* find_service(std::string_view name) {
       {"__aw_trap", address(trap)},
       {"__aw_yield", address(simd_yield)},
   };
+  if (void* counter = profile::Tally::find_service(name)) return counter;
   const auto found = services.find(name);
   return found == services.end() ? check::find_service(name) : found->second;
 }

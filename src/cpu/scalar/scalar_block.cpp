@@ -122,13 +122,7 @@ class ScalarBlock final : public ResidentBlock {
  public:
   ScalarBlock(GridRun& run, BlockMemory& memory, BlockWatcher* watcher)
       : run_(run), memory_(memory), watcher_(watcher), threads_(run.shape.block.count()) {
-    constexpr std::size_t least_call_stack = std::size_t{256} << 10;
-    const KernelFacts& facts = run.code.facts;
-    // Frames here are larger than a GPU's, and a function's own is pushed before it checks the limit.
-    const std::size_t for_calls =
-        facts.makes_calls ? std::max(least_call_stack, 4 * Machine::instance().stack_bytes) + facts.frame_bytes : 0;
-    // The odd size keeps the stacks' tops in different cache sets.
-    stack_bytes_ = platform::round_up(facts.frame_bytes + for_calls + kStackReserve, platform::kPageBytes) + 320;
+    stack_bytes_ = stack_bytes_of(run.code.facts);
     stacks_ = memory.stacks(stack_bytes_ * threads_.size());
   }
 
@@ -264,6 +258,15 @@ void ScalarBlock::body() {
 std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory, BlockWatcher* watcher) {
   if (run.code.facts.step_bytes > 0) return std::make_unique<SteppedBlock>(run, memory, watcher);
   return std::make_unique<ScalarBlock>(run, memory, watcher);
+}
+
+std::size_t stack_bytes_of(const KernelFacts& facts) {
+  constexpr std::size_t least_call_stack = std::size_t{256} << 10;
+  // Frames here are larger than a GPU's, and a function's own is pushed before it checks the limit.
+  const std::size_t for_calls =
+      facts.makes_calls ? std::max(least_call_stack, 4 * Machine::instance().stack_bytes) + facts.frame_bytes : 0;
+  // The odd size keeps the stacks' tops in different cache sets.
+  return platform::round_up(facts.frame_bytes + for_calls + kStackReserve, platform::kPageBytes) + 320;
 }
 
 void run_threads_in_turn(const GridRun& run, Context& context) {

@@ -22,6 +22,9 @@ class BlockWatcher {
 
 std::unique_ptr<ResidentBlock> make_scalar_block(GridRun& run, BlockMemory& memory, BlockWatcher* watcher = nullptr);
 
+/// The size of each fiber's stack.
+std::size_t stack_bytes_of(const KernelFacts& facts);
+
 /// Runs a block whose threads never meet, and so need no fibers.
 void run_threads_in_turn(const GridRun& run, Context& context);
 

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "base/text.h"
+#include "cpu/lower/alignments.h"
 #include "cpu/lower/module_layout.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/primitives.h"
@@ -57,33 +58,6 @@ void mark_variables(Function& function) {
       if (variable->getAllocatedType()->isArrayTy()) call(builder, kKeep, builder.getVoidTy(), {variable});
     }
     start->eraseFromParent();
-  }
-}
-
-/// Whether `pointer` is written as a place in an array of numbers.
-bool is_in_plain_array(const Value* pointer) {
-  const Value* variable = getUnderlyingObject(pointer);
-  Type* type = isa<AllocaInst>(variable)       ? cast<AllocaInst>(variable)->getAllocatedType()
-               : isa<GlobalVariable>(variable) ? cast<GlobalVariable>(variable)->getValueType()
-                                               : nullptr;
-  if (!type || !type->isArrayTy()) return false;
-  while (type->isArrayTy()) type = type->getArrayElementType();
-  return !type->isStructTy();
-}
-
-/// For `*(float4*)&tile[i]` clang assumes the array's alignment, and nvcc that of the type.
-void restore_alignments(Function& function) {
-  for (Instruction& access : instructions(function)) {
-    if (!is_users(access.getDebugLoc())) continue;
-    if (const Value* pointer = getLoadStorePointerOperand(&access); pointer && is_in_plain_array(pointer)) {
-      setLoadStoreAlignment(&access, function.getDataLayout().getABITypeAlign(getLoadStoreType(&access)));
-    }
-    auto* copy = dyn_cast<MemCpyInst>(&access);
-    if (!copy || !copy->getLengthInBytes()) continue;
-    const Align widest = std::max(copy->getDestAlign().valueOrOne(), copy->getSourceAlign().valueOrOne());
-    if (copy->getLengthInBytes() != widest.value()) continue;
-    if (is_in_plain_array(copy->getRawDest())) copy->setDestAlignment(widest);
-    if (is_in_plain_array(copy->getRawSource())) copy->setSourceAlignment(widest);
   }
 }
 

@@ -1,0 +1,146 @@
+#include <cstdio>
+#include <future>
+
+#include "base/fail.h"
+#include "base/platform/process.h"
+#include "base/text.h"
+#include "cli/program_line.h"
+#include "cli/reports.h"
+#include "cuda/activity.h"
+#include "cuda/resources.h"
+#include "cuda/toolkits.h"
+#include "profile/json.h"
+#include "profile/report.h"
+#include "program/build.h"
+
+namespace anywarp::cli {
+namespace {
+
+constexpr const char* kUsage = R"(anywarp profile [options] [compiler flags] FILE... [-- program arguments]
+
+Runs the program, and tells why its kernels are slow: on the CPU by counting what a GPU would do, and on a GPU by timing.
+
+  --device auto|cpu|cuda|cuda:N  where it runs
+  --gpu T4|A100|H100             the GPU that bounds and advice are for
+  --replay                       on a GPU, run the program again on the CPU, with no input or output, for the counts
+  --exact                        count every block, however long that takes
+  --compare FILE                 set the run beside one that --json wrote
+  --json FILE, --html FILE       also write the report there
+  --trace FILE                   write the timeline for Perfetto
+  --text FILE                    write the report there, and not to standard error
+  --profiler ncu|nsys            run NVIDIA's tool instead, or without a GPU give the nearest table
+  --profiler-arg WORD            one argument for that tool; repeat it for more
+  --source-root FOLDER           name the files under FOLDER relative to it
+)";
+
+/// The program, built for one device.
+class Subject {
+ public:
+  Subject(const DeviceChoice& choice, Toolchain& toolchain, const BuildOptions& options, Words arguments)
+      : choice_(choice),
+        arguments_(std::move(arguments)),
+        program_(build_program(toolchain, options, scratch_.path())) {}
+
+  /// Returns the status, as `run_attached` does.
+  int profile(Profile& profile, bool silent) const {
+    const Path report = scratch_.path() / "profile.json";
+    const DeviceInfo& device = choice_.open().info();
+    std::map<std::string, std::string> variables = environment_for(choice_);
+    if (device.platform == Platform::cuda) variables.merge(cuda::profiling_environment());
+    variables[kProfileVariable] = report;
+    const int status = platform::run_attached(program_, arguments_, variables, silent);
+    if (is_file(report)) profile = profile_from_json(read_file(report), "the program's profile");
+    if (!is_file(report) && status != 0)
+      profile.notes.emplace_back("The program did not end in the usual way, so what it had launched is lost.");
+    if (device.platform == Platform::cuda) cuda::describe_gpu(profile, device);
+    return status;
+  }
+
+  [[nodiscard]] int run_under(const std::string& tool, Words words) const {
+    words.insert(words.begin(), tool);
+    if (tool == "nsys" && words.size() == 1) words.insert(words.end(), {"profile", "--stats=true"});
+    words.push_back(program_);
+    words.insert(words.end(), arguments_.begin() + 1, arguments_.end());
+    return platform::run_attached(cuda::find_tool(tool), words, environment_for(choice_));
+  }
+
+ private:
+  DeviceChoice choice_;
+  Words arguments_;
+  TemporaryFolder scratch_;
+  Path program_;
+};
+
+std::string nearest_tables(const Profile& profile, const std::string& tool) {
+  const std::string tables = tool == "ncu" ? render_text(throughput_table(profile))
+                                           : render_text(call_table(profile)) + render_text(copy_table(profile));
+  return fmt::format(
+      "anywarp profile: {0} needs an NVIDIA GPU. This is not its output, but anywarp's nearest to its {1}.\n{2}\n\n{3}",
+      tool, tool == "ncu" ? "throughput summary" : "API call summary", join(describe_profile(profile), "\n"), tables);
+}
+
+std::optional<Profile> read_earlier(const std::string& file) {
+  if (file.empty()) return std::nullopt;
+  if (!is_file(file)) fail(ErrorKind::invalid_argument, "--compare: {} is no file", file);
+  return profile_from_json(read_file(file), file);
+}
+
+}  // namespace
+
+int profile(const Words& words) {
+  ProgramLine line(words);
+  if (line.shows_help(kUsage)) return 0;
+  const std::string device = line.take("--device");
+  const std::string chosen_model = line.take("--gpu");
+  const std::string tool = line.take("--profiler");
+  const Words tool_words = line.take_all("--profiler-arg");
+  if (tool.empty() ? !tool_words.empty() : tool != "ncu" && tool != "nsys")
+    fail(ErrorKind::invalid_argument, "--profiler takes ncu or nsys, and --profiler-arg needs it");
+  const bool replays = line.take_flag("--replay");
+  if (line.take_flag("--exact")) platform::set_environment(kExactVariable, "1");
+  const std::optional<Profile> before = read_earlier(line.take("--compare"));
+  const Words outputs{line.take("--text"), line.take("--json"), line.take("--trace"), line.take("--html")};
+  const BuildOptions options = line.options_for_own_program("profile");
+  for (const std::string& output : outputs) check_report_path(output, options);
+
+  std::unique_ptr<Toolchain> toolchain;
+  const DeviceChoice choice = choose_for_programs(device, toolchain);
+  const DeviceInfo& info = choice.open().info();
+  const bool on_gpu = info.platform == Platform::cuda;
+  const GpuModel& model = find_gpu_model(chosen_model.empty() ? nearest_gpu_model(info.name) : chosen_model);
+  const Subject subject(choice, *toolchain, options, line.arguments(options));
+  if (on_gpu && !tool.empty()) return exit_status(subject.run_under(tool, tool_words));
+
+  // Beside the run only on the CPU, where it disturbs no time that is reported as a GPU's.
+  auto resources = std::async(on_gpu || tool == "nsys" ? std::launch::deferred : std::launch::async, [&] {
+    return cuda::find_resources(options.inputs, options.compile,
+                                on_gpu ? (10 * info.compute_major) + info.compute_minor : model.architecture);
+  });
+  Profile profile;
+  const int status = subject.profile(profile, false);
+  if (on_gpu && replays) {
+    Profile replay;
+    toolchain.reset();
+    const DeviceChoice cpu = choose_for_programs("cpu", toolchain);
+    Subject(cpu, *toolchain, options, line.arguments(options)).profile(replay, true);
+    add_counts(profile, std::move(replay));
+  }
+  if (on_gpu && !replays) profile.notes.emplace_back("--replay adds counts and advice for each line.");
+  if (tool != "nsys") {
+    const cuda::ResourceReport found = resources.get();
+    add_resources(profile, found.kernels);
+    if (!found.problem.empty()) profile.notes.push_back(found.problem);
+  }
+  profile.model = model.name;
+  read_source_lines(profile, options.compile.source_root);
+
+  const Profile* earlier = before ? &*before : nullptr;
+  write_text_report(outputs[0], tool.empty() ? render_text(profile, earlier) : nearest_tables(profile, tool));
+
+  if (!outputs[1].empty()) write_file(outputs[1], {to_json(profile)});
+  if (!outputs[2].empty()) write_file(outputs[2], {to_trace(profile)});
+  if (!outputs[3].empty()) write_page(outputs[3], "anywarp profile", render_html(profile, earlier));
+  return exit_status(status);
+}
+
+}  // namespace anywarp::cli

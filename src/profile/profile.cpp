@@ -1,0 +1,57 @@
+#include "profile/profile.h"
+
+#include <cmath>
+#include <deque>
+
+#include "base/text.h"
+#include "device/launch_limits.h"
+
+namespace anywarp {
+
+Counts& Counts::operator+=(const Counts& other) {
+#define ANYWARP_COUNTER(name) name += other.name;  // NOLINT(bugprone-macro-parentheses)
+#include "profile/counters.def"
+#undef ANYWARP_COUNTER
+  return *this;
+}
+
+void Counts::scale(double factor) {
+#define ANYWARP_COUNTER(name) \
+  name = std::llround(static_cast<double>(name) * factor);  // NOLINT(bugprone-macro-parentheses)
+#include "profile/counters.def"
+#undef ANYWARP_COUNTER
+}
+
+std::string LaunchRecord::title() const { return describe_launch(source_name(symbol), {grid, block}); }
+
+void add_resources(Profile& profile, const std::map<std::string, CompiledResources>& resources) {
+  std::map<std::string, CompiledResources> by_name;  // Compilers differ in the symbols of static kernels.
+  for (const auto& [symbol, used] : resources) by_name[demangle(symbol)] = used;
+  for (LaunchRecord& launch : profile.launches) {
+    const auto found = by_name.find(demangle(launch.symbol));
+    if (found == by_name.end()) continue;
+    launch.registers = launch.registers.value_or(found->second.registers);
+    launch.spill_bytes = found->second.spill_bytes;
+    launch.local_bytes = found->second.local_bytes;
+  }
+}
+
+void add_counts(Profile& profile, Profile replay) {
+  std::map<std::string, std::deque<LaunchRecord*>> alike;
+  for (LaunchRecord& launch : replay.launches) alike[launch.title()].push_back(&launch);
+  bool unmatched = false;
+  for (LaunchRecord& launch : profile.launches) {
+    std::deque<LaunchRecord*>& left = alike[launch.title()];
+    unmatched |= left.empty();
+    if (left.empty()) continue;
+    launch.counts = left.front()->counts;
+    launch.counted_blocks = left.front()->counted_blocks;
+    launch.lines = std::move(left.front()->lines);
+    launch.accesses = std::move(left.front()->accesses);
+    left.pop_front();
+  }
+  if (unmatched)
+    profile.notes.emplace_back("Some launches have no counts, as the replay on the CPU made none like them.");
+}
+
+}  // namespace anywarp
