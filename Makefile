@@ -37,6 +37,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/launch_memory.py
 	.venv/bin/python benchmarks/compare_arrays.py
 	.venv/bin/python benchmarks/compare_checkers.py
+	.venv/bin/python benchmarks/profile_cost.py
 
 clean:
 	rm -rf build build-wheel .venv

@@ -157,6 +157,17 @@ def test_timing_and_profiling(cell, device):
     assert "Speed Of Light" in profiled.stdout if device == "cuda" else "ncu needs an NVIDIA GPU" in profiled.stderr
 
 
+def test_profiled_cells(cell, device):
+    source = PRINT % ("", "5")
+    assert "needs an earlier cell" in "".join(cell(f"%%cuda -p --compare\n{source}").traceback)
+    assert "--gpu needs --profile" in "".join(cell(f"%%cuda --gpu T4\n{source}").traceback)
+    first = cell(f"%%cuda --profile --gpu T4\n{source}")
+    assert first.stdout == "5\n"
+    assert first.shown["text/html"].startswith("<section")
+    assert ("no GPU times" in first.shown["text/plain"]) == (device == "cpu")
+    assert "now / before" in cell(f"%%cuda -p --compare\n{source}").shown["text/html"]
+
+
 def test_an_unchanged_cell_compiles_nothing_even_in_a_new_kernel(tmp_path):
     compiled = []
     for _ in range(2):

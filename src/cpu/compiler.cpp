@@ -73,7 +73,7 @@ void describe_registers(Function& function, std::optional<Dim3> block) {
 
 /// What both engines start from. Nothing before the fusing depends on the engine, and nothing after it changes a
 /// rounding. There is no jump threading, which would copy the places where lanes reconverge.
-void optimize(llvm::Module& module, std::optional<Dim3> block) {
+void optimize(llvm::Module& module, std::optional<Dim3> block, const std::string& unrolling = "unroll-marked") {
   // Equal products are not merged yet, as one of them may be marked not to be fused.
   run_passes(module, "function(instsimplify,simplifycfg)");
   for_each_body(module, simplify_maths_calls);
@@ -87,7 +87,8 @@ void optimize(llvm::Module& module, std::optional<Dim3> block) {
   for_each_body(module, expand_constant_divisions);
   run_passes(module,
              "function(instcombine,sroa<modify-cfg>,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),"
-             "simplifycfg,loop-unroll<O3;no-partial;no-runtime;no-peeling;no-profile-peeling>)");
+             "simplifycfg," +
+                 unrolling + ")");
   for_each_body(module, expand_constant_divisions);
   run_passes(module, "function(instcombine,sroa<modify-cfg>,gvn<no-pre>,instcombine,loop-mssa(licm),adce,simplifycfg)");
   finish_step(module, "optimize");
@@ -168,7 +169,8 @@ WatchedKernel compile_for_profiler(std::string_view bitcode, const std::string& 
   const SharedLayout shared = lay_out_shared_memory(*module, &body);
   const Function& thread =
       isolate_kernel(*module, body, [](llvm::Module& whole) { for_each_body(whole, restore_alignments); });
-  optimize(*module, std::nullopt);
+  optimize(*module, std::nullopt, "unroll-short");  // As nvcc does. It slows the engines' tiled products down.
+  align_shared_arrays(*module, shared);
   const std::vector<profile::Site> sites = profile::instrument(*module);
   finish_step(*module, "instrument");
   KernelFacts facts = finish_for_scalar_engine(*module, shared, &thread);

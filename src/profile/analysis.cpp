@@ -44,8 +44,9 @@ std::string describe_pattern(const WarpAccess& access) {
   if (steps.size() > 4) return "the threads' addresses are scattered";
   if (step == bytes && steps.size() == 1) return "the warp's addresses follow each other, but start inside a sector";
   if (step <= bytes) return fmt::format("the warp is spread over rows that lie {} bytes apart", steps.rbegin()->first);
-  return step % bytes == 0 ? fmt::format("neighbouring threads are {} {}s apart", step / bytes, access.noun)
-                           : fmt::format("neighbouring threads are {} bytes apart", step);
+  return step % bytes == 0 && !access.noun.ends_with("element")
+             ? fmt::format("neighbouring threads are {} {}s apart", step / bytes, access.noun)
+             : fmt::format("neighbouring threads are {} bytes apart", step);
 }
 
 class Adviser {
@@ -94,6 +95,7 @@ class Adviser {
         fmt::format("bank conflicts cost each warp's {} from shared memory {:.3g} more turns: {}, so they share banks. "
                     "Pad the array's rows by one element, or let neighbouring threads access neighbouring elements",
                     access.deed, ratio(conflicts, requests), describe_pattern(access)));
+    if (access.space == "global" && counts.atomic_queue <= launch_.grid.count()) return;  // Once a block is as advised.
     add("atomic-contention", access.place,
         (prices_.atomic_turn * real(counts.atomic_queue)) + (prices_.wavefront * 2 * real(counts.atomic_collisions)),
         access.space == "global"

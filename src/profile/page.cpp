@@ -58,7 +58,8 @@ std::string render_launch(const Profile& profile, const LaunchRecord& launch) {
   const GpuModel& gpu = find_gpu_model(profile.model);
   std::string html =
       fmt::format("<div class=\"launch\"><h3><code style=\"font-size:inherit\">{}</code></h3>\n<p>{}</p>\n<ol>\n",
-                  escape_html(launch.title()), escape_html(join(describe_launch(profile, launch), ". ") + "."));
+                  escape_html(launch.title()),
+                  replace_all(escape_html(join(describe_launch(profile, launch), "\n")), "\n", "<br>"));
   const std::vector<Advice> all = advise(launch, gpu);
   for (const Advice& advice : all) {
     const std::string where = advice.place.line

@@ -35,8 +35,7 @@ std::vector<std::string> device_side_flags(bool fuse_multiply_add) {
   // Programs pun types, fall off the ends of functions and loop for ever, and work on a GPU.
   std::vector<std::string> flags = split(
       "--cuda-device-only -emit-llvm -S -O1 -gline-tables-only -fno-strict-aliasing -fno-strict-return "
-      "-fno-finite-loops "
-      "-fno-math-errno -fno-discard-value-names -fdebug-compilation-dir=.",
+      "-fno-finite-loops -funroll-loops -fno-math-errno -fno-discard-value-names -fdebug-compilation-dir=.",
       " ");
   flags.emplace_back(fuse_multiply_add ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off");
   return flags;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "cpu/lower/host_target.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/primitives.h"
 
@@ -37,6 +38,15 @@ void restore_alignments(Function& function) {
     if (is_in_plain_array(copy->getRawDest())) copy->setDestAlignment(widest);
     if (is_in_plain_array(copy->getRawSource())) copy->setSourceAlignment(widest);
   }
+}
+
+void align_shared_arrays(Module& module, const SharedLayout& layout) {
+  for (GlobalVariable& global : module.globals()) {
+    const auto offset = layout.offsets.find(global.getName());
+    if (offset != layout.offsets.end() && offset->second % 16 == 0 && global.getAlign().valueOrOne() < 16)
+      global.setAlignment(Align(16));
+  }
+  run_passes(module, "function(infer-alignment)");
 }
 
 }  // namespace anywarp::cpu

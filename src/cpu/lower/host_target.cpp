@@ -7,6 +7,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 
 #include <algorithm>
 #include <mutex>
@@ -90,6 +91,12 @@ void run_passes(Module& module, std::string_view pipeline) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, cycles, modules);
+  builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& into, auto /*inner*/) {
+    if (name != "unroll-marked" && name != "unroll-short") return false;
+    LoopUnrollOptions options(3, name == "unroll-marked");
+    into.addPass(LoopUnrollPass(options.setPartial(false).setRuntime(false).setPeeling(false)));
+    return true;
+  });
   ModulePassManager passes;
   const std::string text = replace_all(std::string(pipeline), "instcombine", "instcombine<no-verify-fixpoint>");
   if (llvm::Error error = builder.parsePassPipeline(passes, text)) {

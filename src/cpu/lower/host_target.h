@@ -15,6 +15,7 @@ void start_llvm();
 void adopt_host_target(llvm::Module& module);
 
 /// `pipeline` is in the syntax of `opt -passes=`.
+/// `unroll-marked` unrolls the loops that have a pragma, and `unroll-short` also those with a few known turns.
 void run_passes(llvm::Module& module, std::string_view pipeline);
 
 /// Marks the end of a step: throws `internal` if the module is malformed, and prints it if `ANYWARP_DUMP` names the
