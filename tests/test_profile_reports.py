@@ -132,7 +132,8 @@ def test_a_kernel_that_faults(folder):
     assert (done.returncode, "anywarp profile" in done.stderr) == (1, True)
 
 
-def test_from_python(current, device):
+@pytest.mark.usefixtures("current")
+def test_from_python(device):
     counts = "cpu" in devices()
     x, y = aw.arange(1 << 19, dtype=aw.float32), aw.zeros(1 << 15, aw.float32)
     reports = []
@@ -154,14 +155,16 @@ def test_from_python(current, device):
         assert "y[i] = x[i * STEP]" in reports[0].to_html()
 
 
-def test_array_functions_on_request(current):
+@pytest.mark.usefixtures("current")
+def test_array_functions_on_request():
     for library in (False, True):
         with aw.profile(library=library) as report:
             assert float((aw.ones(5000) * 2).sum()) == 10000
         assert bool(report.launches) == library
 
 
-def test_one_at_a_time_and_after_an_exception(current):
+@pytest.mark.usefixtures("current")
+def test_one_at_a_time_and_after_an_exception():
     with pytest.raises(ValueError, match="running already"), aw.profile() as report, aw.profile():
         pass
     assert report.launches == []

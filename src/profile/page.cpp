@@ -14,7 +14,7 @@ constexpr const char* kStyle = R"(<style>
 .anywarp-profile { font: 14px/1.45 system-ui, sans-serif; max-width: 1100px }
 .anywarp-profile table { border-collapse: collapse; margin: .4em 0; table-layout: auto; color: inherit; font-size: 13px }
 .anywarp-profile :is(td, th) { padding: 1px 9px; text-align: right; white-space: nowrap }
-.anywarp-profile th { border-bottom: 1px solid #8888 }
+.anywarp-profile th { border-bottom: 1px solid #8888; white-space: normal }
 .anywarp-profile :is(td, th):first-child, .anywarp-profile td.left { text-align: left }
 .anywarp-profile code { font: 12px ui-monospace, monospace; white-space: pre; background: none; color: inherit }
 .anywarp-profile svg { display: block; width: 100%; max-width: 860px; height: auto }

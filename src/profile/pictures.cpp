@@ -135,17 +135,23 @@ std::string draw_roofline(const Profile& profile) {
   int shown = 0;
   std::map<std::pair<long, long>, std::vector<std::string>> points;
   for (const LaunchGroup& group : group_launches(profile)) {
-    if (!group.first->counts || shown == 16) continue;
-    const Bound bound = bound_of(*group.first->counts, gpu);
+    const auto& counts = group.first->counts;
+    if (!counts || shown == 16) continue;
+    const Bound bound = bound_of(*counts, gpu);
     if (bound.operations == 0) continue;
     points[{std::lround(x(bound.intensity)),
             std::lround(y(bound.operations / (profile.capacity ? group.seconds : bound.seconds)))}]
         .push_back(std::to_string(++shown));
     canvas.text(620, 10 + (15 * shown), fmt::format("{}: {:.34}", shown, source_name(group.first->symbol)), "start");
   }
+  std::pair<long, long> label{0, 0};
   for (const auto& [at, numbers] : points) {
+    label = {at.first, at.first - label.first < 12 && label.second - at.second > -12 && label.second - at.second < 48
+                           ? label.second + 12
+                           : at.second};
     canvas.box(static_cast<double>(at.first - 4), static_cast<double>(at.second - 4), 8, 8, kRed, 1);
-    canvas.text(static_cast<double>(at.first + 7), static_cast<double>(at.second + 14), join(numbers, ", "), "start");
+    canvas.text(static_cast<double>(at.first + 7), static_cast<double>(label.second + 14), join(numbers, ", "),
+                "start");
   }
   return shown == 0 ? "" : canvas.finish(268, "the roofline");
 }

@@ -59,7 +59,7 @@ bool Grid::round_is_idle() {
     spare_.splice(spare_.begin(), residents_, resident);
   }
   const bool repeats = std::ranges::count(recent_rounds_, round_) > 0;
-  std::shift_right(recent_rounds_.begin(), recent_rounds_.end(), 1);
+  std::ranges::rotate(recent_rounds_, recent_rounds_.end() - 1);
   recent_rounds_.front() = round_;
   return polled && repeats && !changed;
 }

@@ -58,8 +58,9 @@ std::shared_ptr<Session> Session::active() {
 
 Session::Allowance Session::allow(const LaunchRecord& launch) {
   constexpr std::uint64_t kMostThreadsInFull = 1 << 20;
-  constexpr std::uint64_t kFull = 1 << 26, kSample = 1 << 19,
-                          kRepeat = 1 << 16;  // NOLINT(readability-isolate-declaration)
+  constexpr std::uint64_t kFull = 1 << 26;
+  constexpr std::uint64_t kSample = 1 << 19;
+  constexpr std::uint64_t kRepeat = 1 << 16;
   constexpr unsigned kFirstLaunches = 8;
   const std::scoped_lock lock(mutex_);
   const bool is_early = kernels_[launch.symbol]++ < kFirstLaunches;

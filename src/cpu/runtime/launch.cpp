@@ -199,7 +199,7 @@ struct Launch {
   using Spawn = std::function<void(GridRun& run, const std::function<void(const std::function<void()>&)>& guard)>;
 
   /// One execution of `version`, whose blocks `spawn` runs, each thread under `guard`. Returns whether it ended well.
-  bool execute(const KernelCode& version, const Spawn& spawn) const {
+  bool execute(const KernelCode& version, const Spawn& spawn) const {  // NOLINT(modernize-use-nodiscard)
     ArgumentBlock block = arguments;
     const std::string remark = disable_host_pointers(block);
     GridRun run{version, shape, bytes_of(block), kernel.summary.argument_bytes,
