@@ -204,7 +204,7 @@ class SteppedBlock final : public ResidentBlock {
   }
 
   Progress advance() override {
-    const auto step = std::bit_cast<SteppedEntry>(run_.code.scalar);
+    const auto step = reinterpret_cast<SteppedEntry>(reinterpret_cast<void (*)()>(run_.code.scalar));
     std::array<std::uint32_t, 2> votes{};
     running.context = &context_;
     for (;; votes = {0, votes[0]}) {
