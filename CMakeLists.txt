@@ -42,7 +42,8 @@ function(anywarp_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-anywarp_sources(core_sources base base/platform check profile device cuda program array array/engine array/nvidia module)
+anywarp_sources(core_sources base base/platform check profile device cuda program array array/engine array/nvidia module
+                sparse sparse/krylov)
 add_library(anywarp SHARED ${core_sources})
 target_include_directories(anywarp PUBLIC include src)
 target_include_directories(anywarp SYSTEM PRIVATE "${ANYWARP_XXHASH_INCLUDE}")
@@ -53,6 +54,7 @@ anywarp_stage("${PROJECT_SOURCE_DIR}/include" include MATCH *.h)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/program/support" share/support MATCH *.h *.cpp)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/module/headers" share/modules MATCH *)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/array/kernels" share/modules/anywarp/array MATCH *.cuh)
+anywarp_stage("${PROJECT_SOURCE_DIR}/src/sparse/kernels" share/modules/anywarp/sparse MATCH *.cuh)
 
 add_executable(anywarp_command src/cli/main.cpp src/cli/run.cpp src/cli/check.cpp src/cli/devices.cpp src/cli/doctor.cpp
                src/cli/console.cpp src/cli/program_line.cpp src/cli/profile.cpp src/cli/reports.cpp)

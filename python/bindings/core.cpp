@@ -111,4 +111,7 @@ NB_MODULE(_core, module) {
   bind_kernels(module);
   bind_checking(module);
   bind_profiling(module);
+  nb::module_ sparse = module.def_submodule("_sparse");
+  bind_sparse(sparse);
+  bind_solvers(sparse);
 }

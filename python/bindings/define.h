@@ -102,5 +102,7 @@ void bind_libraries(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_checking(nb::module_& module);
 void bind_profiling(nb::module_& module);
+void bind_sparse(nb::module_& module);
+void bind_solvers(nb::module_& module);
 
 }  // namespace anywarp::bindings

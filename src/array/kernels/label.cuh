@@ -3,20 +3,15 @@
 // whose parents are negative, so that a neighbour is a fixed distance back.
 #pragma once
 
+#include "types.cuh"
+
+using aw::peek;
+
 struct Forest {
   int64_t* parents;
   const int64_t* distances;
   int64_t size, neighbours;
 };
-
-/// A relaxed atomic load. A volatile one is that too, but on the CPU device it makes a warp's lanes meet.
-__device__ int64_t peek(const int64_t* place) {
-#ifdef __ANYWARP__
-  return __atomic_load_n(place, __ATOMIC_RELAXED);
-#else
-  return *static_cast<const volatile int64_t*>(place);
-#endif
-}
 
 /// Shortens the path on the way. Any parent ever stored is an ancestor for good, so a stale one does no harm.
 __device__ int64_t root_of(int64_t* parents, int64_t node) {

@@ -66,6 +66,16 @@ AW_INLINE To cast(From x) {
   }
 }
 
+/// A relaxed atomic load. A volatile one is that too, but on the CPU device it makes a warp's lanes meet.
+template <typename T>
+AW_INLINE T peek(const T* place) {
+#ifdef __ANYWARP__
+  return __atomic_load_n(place, __ATOMIC_RELAXED);
+#else
+  return *static_cast<const volatile T*>(place);
+#endif
+}
+
 constexpr unsigned kAllLanes = 0xffffffffU;
 
 /// Applies a shuffle, which takes only a few types, to any.

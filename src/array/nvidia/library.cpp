@@ -32,6 +32,14 @@ Library& Library::instance() {
 
 Api::Api(const std::string& name, int lag) : library_(open_library(name, lag)) {}
 
+Api Api::by_version(const std::string& name, int major, std::string_view remedy) {
+  try {
+    return Api(platform::SharedLibrary(platform::toolkit_library_candidates(cuda::toolkit_folders(), name, major)));
+  } catch (const Error&) {
+    fail(ErrorKind::unavailable, "NVIDIA's {} {} was not found ({})", name, major, remedy);
+  }
+}
+
 void* Api::handle(Context& context, const std::string& create) {
   void*& made = handles_[{&context, create}];
   if (!made) call(context, create, &made);

@@ -30,6 +30,8 @@ class Api {
  public:
   /// `lag` is how far the library's major version is behind CUDA's.
   Api(const std::string& name, int lag);
+  /// For one whose version does not follow CUDA's. `remedy` says how to install it.
+  static Api by_version(const std::string& name, int major, std::string_view remedy);
 
   template <typename... Arguments>
   void call(Context& context, const std::string& name, Arguments... arguments) const {
@@ -46,6 +48,8 @@ class Api {
   void* handle(Context& context, const std::string& create);
 
  private:
+  explicit Api(platform::SharedLibrary library) : library_(std::move(library)) {}
+
   platform::SharedLibrary library_;
   std::map<std::pair<Context*, std::string>, void*> handles_;
 };

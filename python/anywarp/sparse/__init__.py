@@ -1,0 +1,36 @@
+"""Sparse matrices on a device, with SciPy's names and meanings. The solvers are in `linalg`."""
+
+from anywarp.sparse import linalg
+from anywarp.sparse._assembly import AssemblyPlan
+from anywarp.sparse._base import issparse, isspmatrix, sparray, spmatrix
+from anywarp.sparse._compressed import csc_array, csc_matrix, csr_array, csr_matrix
+from anywarp.sparse._construct import (
+    block_array,
+    block_diag,
+    bmat,
+    diags,
+    diags_array,
+    eye,
+    eye_array,
+    find,
+    hstack,
+    identity,
+    kron,
+    kronsum,
+    spdiags,
+    tril,
+    triu,
+    vstack,
+)
+from anywarp.sparse._coo import coo_array, coo_matrix
+from anywarp.sparse._files import mmread, mmwrite
+
+# CSR takes assignment, which is what programs want these for.
+lil_array, lil_matrix = csr_array, csr_matrix
+
+__all__ = [
+    "AssemblyPlan", "block_array", "block_diag", "bmat", "coo_array", "coo_matrix", "csc_array", "csc_matrix",
+    "csr_array", "csr_matrix", "diags", "diags_array", "eye", "eye_array", "find", "hstack", "identity", "issparse",
+    "isspmatrix", "kron", "kronsum", "lil_array", "lil_matrix", "linalg", "mmread", "mmwrite", "sparray", "spdiags",
+    "spmatrix", "tril", "triu", "vstack",
+]  # fmt: skip

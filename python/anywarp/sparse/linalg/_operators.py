@@ -1,0 +1,185 @@
+"""Linear maps that need not be matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from anywarp import _core
+from anywarp._core import Array, Device
+from anywarp._types import Like
+from anywarp.sparse._base import Shape, as_sparse, is_foreign, issparse, on, to_shape
+
+
+class LinearOperator:
+    """A linear map, given by a function of device arrays, which may launch your own kernels.
+
+    A subclass may define ``_matvec`` instead. Without a `dtype`, it is given vectors of the right-hand side's type.
+    """
+
+    ndim = 2
+    device: Device | None = None
+    dtype: Any = None
+    __array_ufunc__ = None
+    _function: Callable[[Array], Any] | None = None
+    _adjoint_function: Callable[[Array], Any] | None = None
+
+    def __init__(
+        self,
+        shape: Shape,
+        matvec: Callable[[Array], Any] | None = None,
+        rmatvec: Callable[[Array], Any] | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        """`matvec` returns the product with a vector, and `rmatvec` the conjugate transpose's."""
+        if type(self) is not LinearOperator and isinstance(matvec, tuple):  # SciPy's subclasses give (dtype, shape).
+            shape, dtype, matvec = matvec, shape, None  # type: ignore[assignment]
+        if type(self) is LinearOperator and not callable(matvec):
+            raise TypeError("a LinearOperator needs a function, matvec")
+        self.shape = to_shape(shape)
+        self.dtype = None if dtype is None else np.dtype(dtype)
+        self._function, self._adjoint_function = matvec, rmatvec
+
+    def _matvec(self, x: Array) -> Any:
+        if self._function is None:
+            raise NotImplementedError(f"{type(self).__name__} must define _matvec")
+        return self._function(x)
+
+    def _rmatvec(self, x: Array) -> Any:
+        if self._adjoint_function is None:
+            raise NotImplementedError("this operator has no rmatvec")
+        return self._adjoint_function(x)
+
+    def _for_core(self) -> Any:
+        return self.shape[0], self.matvec
+
+    def matvec(self, x: Like) -> Array:
+        """Apply the map to a vector, or to each column of a matrix."""
+        given = on(self.device, x)
+        if given.ndim not in {1, 2} or given.shape[0] != self.shape[1]:
+            raise ValueError(f"an operator of the shape {self.shape} cannot multiply the shape {given.shape}")
+        if given.ndim == 2:
+            return _core.stack([self.matvec(column.copy()).copy() for column in given.T], axis=1)
+        result = self._matvec(given)
+        if result is None:
+            raise TypeError("matvec returned None; it must return the product")
+        result = on(given.device, result)
+        if result.size != self.shape[0]:
+            raise ValueError(f"matvec of an operator of the shape {self.shape} returned the shape {result.shape}")
+        return result.reshape(-1)
+
+    matmat = matvec
+
+    def rmatvec(self, x: Like) -> Array:
+        """Apply the conjugate transpose."""
+        return self.H.matvec(x)
+
+    @property
+    def H(self) -> LinearOperator:  # noqa: N802
+        """The conjugate transpose."""
+        return self._derived(self.shape[::-1], self._rmatvec, self._matvec)
+
+    @property
+    def T(self) -> LinearOperator:  # noqa: N802
+        """The transpose."""
+        return self._derived(self.shape[::-1], lambda x: self.rmatvec(x.conj()).conj(), lambda x: self.matvec(x.conj()).conj())
+
+    def _derived(self, shape: Shape, matvec: Any, rmatvec: Any, other: Any = None) -> LinearOperator:
+        kinds = [kind for kind in (self.dtype, other) if kind is not None]
+        is_open = self.dtype is None and not isinstance(other, complex | np.dtype)
+        made = LinearOperator(shape, matvec, rmatvec, None if is_open else np.result_type(*kinds))
+        made.device = self.device
+        return made
+
+    def dot(self, other: Any) -> Any:
+        """Apply the map to an array, scale it by a number, or compose it with another."""
+        if np.isscalar(other):
+            return self._derived(self.shape, lambda x: self.matvec(x) * other, lambda x: self.rmatvec(x) * np.conj(other), other)
+        if not (isinstance(other, LinearOperator) or issparse(other)):
+            return self.matvec(other)
+        first = aslinearoperator(other)
+        if first.shape[0] != self.shape[1]:
+            raise ValueError(f"an operator of the shape {self.shape} cannot multiply the shape {first.shape}")
+        shape = (self.shape[0], first.shape[1])
+        return self._derived(shape, lambda x: self @ (first @ x), lambda x: first.H @ (self.H @ x), first.dtype)
+
+    __matmul__ = __mul__ = __call__ = dot
+
+    def __rmatmul__(self, other: Any) -> Any:
+        """Multiply from the left."""
+        if np.isscalar(other):
+            return self.dot(other)
+        return aslinearoperator(other) @ self if issparse(other) else (self.T @ on(self.device, other).T).T
+
+    __rmul__ = __rmatmul__
+
+    def __add__(self, other: Any) -> LinearOperator:
+        """Return the sum of two maps."""
+        second = aslinearoperator(other)
+        if second.shape != self.shape:
+            raise ValueError(f"operators of the shapes {self.shape} and {second.shape} cannot be added")
+        # The copy is for two functions that return the same array.
+        return self._derived(self.shape, lambda x: (self @ x).copy() + second @ x, lambda x: self.H @ x + second.H @ x, second.dtype)
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Any:
+        """Negate."""
+        return self.dot(-1)
+
+    def __sub__(self, other: Any) -> LinearOperator:
+        """Return the difference of two maps."""
+        return self.__add__(-aslinearoperator(other))
+
+    def __rsub__(self, other: Any) -> LinearOperator:
+        """Return the difference of two maps."""
+        return aslinearoperator(other) - self
+
+    def __repr__(self) -> str:
+        """Give the shape and the type."""
+        return f"<{type(self).__name__} of {self.dtype or 'any type'}, shape {self.shape}>"
+
+
+class _MatrixOperator(LinearOperator):
+    def __init__(self, matrix: Any) -> None:
+        super().__init__(matrix.shape, matrix.__matmul__, lambda x: matrix.T.conj() @ x, matrix.dtype)
+        self.matrix, self.device = matrix, matrix.device
+
+    def _for_core(self) -> Any:
+        return self.matrix._rows() if issparse(self.matrix) else super()._for_core()
+
+
+class CoreOperator(LinearOperator):
+    """One of the core's preconditioners or factorisations."""
+
+    def __init__(self, core: Any, matrix: Any) -> None:
+        """`core` was made from `matrix`."""
+        super().__init__(matrix.shape, core, dtype=matrix.dtype if matrix.dtype.kind in "fc" else np.float64)
+        self._core, self.device = core, matrix.device
+
+    def _for_core(self) -> Any:
+        return self._core
+
+    solve = LinearOperator.matvec
+
+
+def aslinearoperator(A: Any) -> LinearOperator:
+    """Wrap a sparse or dense matrix, or anything with a `shape` and a `matvec`."""
+    if isinstance(A, LinearOperator):
+        return A
+    if hasattr(A, "matvec"):
+        return LinearOperator(A.shape, A.matvec, getattr(A, "rmatvec", None), getattr(A, "dtype", None))
+    return _MatrixOperator(as_sparse(A).tocsr() if issparse(A) or is_foreign(A) else _core.asarray(A))
+
+
+def norm(x: Any, ord: Any = None) -> Array:
+    """Return a sparse matrix's Frobenius norm, or with `ord` 1 or inf its largest sum of a column or a row."""
+    sizes = abs(as_sparse(x).tocsr())
+    if ord in {None, "fro"}:
+        return _core._linalg.vector_norm(sizes.data.astype(np.result_type(sizes.dtype, np.float32)))
+    if ord not in {1, np.inf}:
+        raise NotImplementedError(f"the sparse norm of order {ord!r} is not available; use 'fro', 1 or inf")
+    return sizes.sum(axis=int(ord != 1)).max()

@@ -1,0 +1,92 @@
+// Aggregates round the roots of a distance-2 maximal independent set, after Bell, Dalton and Olson, "Exposing
+// fine-grained parallelism in algebraic multigrid methods" (2012). `links` has, for each entry of the matrix, its column
+// if the coupling is strong, and otherwise -1.
+#pragma once
+
+#include "common.cuh"
+
+/// Any other key is an undecided node's priority.
+constexpr uint32_t kOut = 0, kRoot = 0xffffffffU;
+
+/// `scales` are the inverse square roots of the diagonal. A real entry with the diagonal's sign couples nothing.
+AW_INLINE Real coupling(Value value, Value inverse_diagonal, Real own_scale, Real other_scale) {
+  const bool opposes = kComplex<Value> || real_part(value * inverse_diagonal) < 0;
+  return opposes ? op_abs(value) * (own_scale * other_scale) : 0;
+}
+
+#define COUPLINGS const Index *starts, const Index *columns, const Value *values, const Value *inverse_diagonal, const Real *scales
+#define COUPLING(k) \
+  (columns[k] == row ? Real(0) : coupling(values[k], inverse_diagonal[row], scales[row], scales[columns[k]]))
+
+KERNEL find_strongest(SPREAD, COUPLINGS, Real* strongest) {
+  EACH(row) {
+    Real most = 0;
+    for (Index k = starts[row]; k < starts[row + 1]; ++k) most = fmax(most, COUPLING(k));
+    strongest[row] = most;
+  }
+}
+
+/// A node that nothing couples to, such as a Dirichlet row, joins no aggregate.
+KERNEL link(SPREAD, COUPLINGS, const Real* strongest, double threshold, Index* links, uint32_t* keys) {
+  EACH(row) {
+    bool linked = false;
+    for (Index k = starts[row]; k < starts[row + 1]; ++k) {
+      const Real own = strongest[row], other = strongest[columns[k]];
+      const Real least = Real(threshold) * fmax(fmin(own, other), Real(0.5) * fmax(own, other));
+      const bool strong = other > 0 && COUPLING(k) > least;
+      links[k] = strong ? columns[k] : -1;
+      linked |= strong;
+    }
+    // Each step is one to one on 31 bits, so no two nodes tie.
+    uint32_t key = uint32_t(row) * 0x2c1b3c6dU & 0x7fffffff;
+    key = (key ^ key >> 15) * 0x297a2d39U & 0x7fffffff;
+    keys[row] = linked ? 1 + (key ^ key >> 16) : kOut;
+  }
+}
+
+AW_INLINE uint32_t highest_around(int64_t row, const Index* starts, const Index* links, const uint32_t* keys) {
+  uint32_t highest = keys[row];
+  for (Index k = starts[row]; k < starts[row + 1]; ++k) highest = max(highest, links[k] < 0 ? kOut : keys[links[k]]);
+  return highest;
+}
+
+/// `near` starts as anything undecided. Once it is decided, it cannot change.
+KERNEL spread_keys(SPREAD, const Index* starts, const Index* links, const uint32_t* keys, uint32_t* near) {
+  EACH(row) {
+    if (near[row] != kOut && near[row] != kRoot) near[row] = highest_around(row, starts, links, keys);
+  }
+}
+
+KERNEL elect(SPREAD, const Index* starts, const Index* links, const uint32_t* near, uint32_t* keys) {
+  EACH(row) {
+    const uint32_t own = keys[row];
+    if (own == kOut || own == kRoot) continue;
+    const uint32_t highest = highest_around(row, starts, links, near);
+    keys[row] = highest == own ? kRoot : highest == kRoot ? kOut : own;
+  }
+}
+
+/// A node with no aggregate takes that of its strongest neighbour with one.
+KERNEL join(SPREAD, const Index* starts, const Index* links, const Value* values, const Index* before, Index* after) {
+  EACH(row) {
+    Index chosen = before[row];
+    Real most = 0;
+    for (Index k = chosen < 0 ? starts[row] : starts[row + 1]; k < starts[row + 1]; ++k) {
+      if (links[k] < 0 || before[links[k]] < 0 || op_abs(values[k]) <= most) continue;
+      most = op_abs(values[k]);
+      chosen = before[links[k]];
+    }
+    after[row] = chosen;
+  }
+}
+
+/// The triplets of (I - damping D^-1 A) T, where T is one on each aggregate. Weak entries count as the diagonal's.
+KERNEL smooth_aggregates(SPREAD, const Index* rows, const Index* columns, const Value* values, const Index* links,
+                         const Value* inverse_diagonal, const Index* aggregates, double damping, Index* targets,
+                         Value* weights) {
+  EACH(k) {
+    const Index row = rows[k];
+    targets[k] = aggregates[links[k] < 0 ? row : links[k]];
+    weights[k] = narrowed(columns[k] == row ? 1.0 : 0.0) - narrowed(damping) * (inverse_diagonal[row] * values[k]);
+  }
+}

@@ -1,0 +1,14 @@
+// The start of a Krylov method's state, which the host reads too.
+#pragma once
+
+enum Outcome : int64_t { kRunning, kReached, kBrokenDown, kNotFinite, kDiverged, kIndefinitePreconditioner, kSingular };
+
+/// The host looks at least this often.
+constexpr int kRecentSteps = 64;
+
+struct alignas(16) Progress {
+  int64_t outcome;
+  int64_t steps;        ///< Since the method started or restarted.
+  double target, first;  ///< Norms of the residual: to reach, and at that start.
+  double recent[kRecentSteps];  // NOLINT(modernize-avoid-c-arrays): kernels have no std::array
+};

@@ -1,0 +1,80 @@
+#include "sparse/krylov/iteration.h"
+
+#include <cmath>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/statistics.h"
+#include "array/transfer.h"
+#include "array/views.h"
+
+namespace anywarp::sparse {
+namespace {
+
+/// Room for any method's `State`.
+struct AnyState {
+  Progress progress;
+  std::array<double, 16> scalars;
+};
+
+}  // namespace
+
+double norm_of(const Array& x) {
+  const Array parts = astype(is_complex(x.dtype) ? reinterpret(x, real_of(x.dtype)) : x, DType::float64);
+  return std::sqrt(item(sum(apply(Op::square, {parts}))).value.real());
+}
+
+Iteration::Iteration(std::string_view file, Operator& a, Operator* preconditioner, const Array& x, Size sums)
+    : a(a),
+      preconditioner(preconditioner),
+      x(x),
+      r(vector()),
+      kernels_(a.context, file, x.dtype, a.rows() ? a.rows()->matrix.pattern->index() : DType::int32),
+      state_(empty(a.context, {sizeof(AnyState)}, DType::uint8)),
+      sums_(empty(a.context, {sums * std::min(kMostBlocks, a.size)}, wide_type(x.dtype))) {}
+
+Array Iteration::vector() const { return empty(a.context, x.shape, x.dtype); }
+
+double Iteration::find_residual(const Array& b) {
+  if (a.rows()) {
+    a.rows()->multiply_and_add(x, b, true, r);
+  } else {
+    a.apply(x, r);
+    assign(r, b - r);
+  }
+  return norm_of(r);
+}
+
+void Iteration::start(double residual, double target) {
+  const AnyState state{{.target = target, .first = residual}};
+  upload(state_, std::as_bytes(std::span(&state, 1)));
+  reset();
+}
+
+Progress Iteration::look() {
+  AnyState state{};
+  download(std::as_writable_bytes(std::span(&state, 1)), state_);
+  return state.progress;
+}
+
+Size Iteration::sweep(const char* name, Words words) { return kernels_.stream(name, a.size, {state_, Out{sums_}}, words); }
+
+Size Iteration::dot(const Array& u, const Array& y, bool both) { return sweep("dot", {u, both, y}); }
+
+Size Iteration::multiply_and_dot(const Array& from, const Array& y, const Array& u, bool both) {
+  if (a.rows()) return a.rows()->run(kernels_, "multiply_and_dot", from, {state_, Out{sums_}, u, both, Out{y}});
+  a.apply(from, y);
+  return dot(u, y, both);
+}
+
+void Iteration::decide(const char* name, Size blocks, Words words, Size copies) {
+  const std::uint32_t threads = !kernels_.has_groups() ? 1 : blocks > 2048 ? 1024 : 256;
+  kernels_.run(name, copies, threads, {blocks, Out{state_}, sums_}, words);
+}
+
+const Array& Iteration::preconditioned(const Array& from, const Array& to) {
+  if (preconditioner) preconditioner->apply(from, to);
+  return preconditioner ? to : from;
+}
+
+}  // namespace anywarp::sparse

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sparse/kernels/progress.cuh"
+#include "sparse/krylov/solve.h"
+
+namespace anywarp::sparse {
+
+/// One method's vectors and steps. Steps are only queued, and those after the method has stopped change nothing.
+class Iteration {
+ public:
+  /// `file` holds the method's kernels, and `sums` is how many one of them leaves at most.
+  Iteration(std::string_view file, Operator& a, Operator* preconditioner, const Array& x, Size sums = 2);
+  Iteration(const Iteration&) = delete;
+  Iteration& operator=(const Iteration&) = delete;
+  virtual ~Iteration() = default;
+
+  /// Sets `r` to b - A x, and returns its norm.
+  double find_residual(const Array& b);
+  /// Starts afresh from `x` and `r`, whose norm is `residual`.
+  void start(double residual, double target);
+  /// `number` counts from the last start.
+  virtual void step(Size number) = 0;
+  /// Brings `x` up to date. Only GMRES cannot go on after that.
+  virtual void update_solution() {}
+  /// Waits for the steps so far.
+  Progress look();
+
+ protected:
+  virtual void reset() = 0;
+
+  [[nodiscard]] Array vector() const;
+  /// These return the blocks that have left sums.
+  Size sweep(const char* name, Words words);
+  Size dot(const Array& u, const Array& y, bool both = false);
+  /// y = A x, and then as `dot`.
+  Size multiply_and_dot(const Array& x, const Array& y, const Array& u, bool both = false);
+  void decide(const char* name, Size blocks, Words words = {}, Size copies = 1);
+  /// `from` itself if there is no preconditioner, and otherwise `to`.
+  const Array& preconditioned(const Array& from, const Array& to);
+
+  Operator& a;
+  Operator* const preconditioner;
+  const Array x, r;
+
+ private:
+  Kernels kernels_;
+  Array state_, sums_;
+};
+
+std::unique_ptr<Iteration> make_iteration(Method method, Operator& a, const Array& x, const SolveOptions& options);
+
+/// The Euclidean norm, with no overflow or underflow in float32.
+double norm_of(const Array& x);
+
+}  // namespace anywarp::sparse

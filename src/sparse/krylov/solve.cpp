@@ -1,0 +1,184 @@
+#include "sparse/krylov/solve.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/engine/context.h"
+#include "array/random.h"
+#include "array/statistics.h"
+#include "array/transfer.h"
+#include "base/fail.h"
+#include "sparse/krylov/iteration.h"
+
+namespace anywarp::sparse {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Compares <u, A v> with <A u, v> for random vectors.
+bool seems_hermitian(Operator& a, DType dtype) {
+  Generator generator(1);
+  const auto draw = [&] { return astype(generator.uniform(a.context, {a.size}, DType::float32) - 0.5, dtype); };
+  const auto inner = [](const Array& u, const Array& v) { return item(sum(conj(u) * v, {}, wide_type(u.dtype))).value; };
+  const Array u = draw();
+  const Array v = draw();
+  const Array image = a(v);
+  return !(std::abs(inner(u, image) - inner(a(u), v)) > 1e3 * epsilon_of(dtype) * norm_of(image));
+}
+
+Status status_of(std::int64_t outcome) {
+  // clang-format off
+  switch (outcome) {
+    case kBrokenDown:               return Status::breakdown;
+    case kNotFinite:                return Status::not_finite;
+    case kDiverged:                 return Status::divergence;
+    case kSingular:                 return Status::singular;
+    case kIndefinitePreconditioner: return Status::indefinite_preconditioner;
+    default:                        return Status::stagnation;
+  }
+  // clang-format on
+}
+
+class Solver {
+ public:
+  Solver(Method method, Operator& a, const Array& b, const SolveOptions& options, Solution& solution)
+      : method_(method), a_(a), b_(b), options_(options), solution_(solution), iteration_(make_iteration(method, a, solution.x, options)) {}
+
+  Status run() {
+    constexpr int kMostStrikes = 3;
+    double& residual = solution_.residual;
+    residual = iteration_->find_residual(b_);
+    solution_.history = {residual};
+    double aim = solution_.target;
+    double best = residual;
+    std::int64_t outcome = kRunning;
+    for (int strikes = 0;;) {
+      if (residual <= solution_.target) return Status::converged;
+      if (!std::isfinite(residual)) return Status::not_finite;
+      const bool hopeless = outcome == kNotFinite || outcome == kDiverged || outcome == kIndefinitePreconditioner;
+      if (hopeless || strikes == kMostStrikes || asymmetric_ || left() == 0) {
+        if (is_asymmetric()) return Status::not_symmetric;
+        return hopeless || strikes == kMostStrikes ? status_of(outcome) : Status::iteration_limit;
+      }
+      iteration_->start(residual, aim);
+      outcome = run_steps();
+      iteration_->update_solution();
+      if (method_ == Method::gmres && options_.on_iterate) options_.on_iterate(solution_.x);
+      residual = iteration_->find_residual(b_);
+      if (outcome == kReached) aim /= 2;
+      // GMRES may gain little in a whole cycle and still arrive.
+      const bool gained = residual < best * (outcome == kRunning ? 1 - 1e-6 : 0.9);
+      strikes = gained || left() == 0 ? 0 : strikes + 1;
+      best = std::min(best, residual);
+    }
+  }
+
+ private:
+  [[nodiscard]] Size done() const { return std::ssize(solution_.history) - 1; }
+  [[nodiscard]] Size left() const { return options_.most_iterations - done(); }
+
+  /// CG and MINRES often solve what is not quite symmetric, so this is asked only when they do not.
+  bool is_asymmetric() {
+    if (!std::exchange(tested_, true)) asymmetric_ = (method_ == Method::cg || method_ == Method::minres) && !seems_hermitian(a_, b_.dtype);
+    return asymmetric_;
+  }
+
+  /// Whether the latter half of a long run has not gained.
+  [[nodiscard]] bool is_stuck() const {
+    constexpr Size kPatience = 1000;
+    const auto middle = solution_.history.begin() + (done() / 2);
+    return done() > kPatience && *std::min_element(middle, solution_.history.end()) > 0.99 * *std::min_element(solution_.history.begin(), middle);
+  }
+
+  /// As many as seem needed, by the rate of the last, but no more than take a twentieth of a second.
+  [[nodiscard]] Size next_batch(Size last, double seconds, double target) const {
+    const double now = solution_.history.back();
+    const double gain = std::log(solution_.history[done() - last] / now) / static_cast<double>(last);
+    const double needed = gain > 0 && target > 0 ? 0.7 * std::log(now / target) / gain : HUGE_VAL;
+    const double each = seconds / static_cast<double>(last);
+    constexpr double kWait = 50e-6;  // Steps that cost less than a look need no care.
+    return std::lround(std::clamp(std::min({std::max(needed, kWait / each), 0.05 / each, 4.0 * static_cast<double>(last)}), 1.0, double{kRecentSteps}));
+  }
+
+  std::int64_t run_steps() {
+    const bool watched = options_.on_iterate && method_ != Method::gmres;
+    const Size most = method_ == Method::gmres ? std::min({left(), options_.restart, a_.size}) : left();
+    for (Size steps = 0; steps < most;) {
+      const Size batch = watched ? 1 : std::min(batch_, most - steps);
+      const Clock::time_point started = Clock::now();
+      for (Size i = 0; i < batch; ++i) iteration_->step(steps + i);
+      if (watched) iteration_->update_solution();
+      const Progress progress = iteration_->look();
+      const bool stepped = progress.steps > steps;
+      for (; steps < progress.steps; ++steps) solution_.history.push_back(progress.recent[steps % kRecentSteps]);
+      if (progress.outcome == kRunning) batch_ = next_batch(batch, std::chrono::duration<double>(Clock::now() - started).count(), progress.target);
+      if (watched && stepped) options_.on_iterate(solution_.x);
+      if (options_.on_progress) options_.on_progress(solution_);
+      if (progress.outcome != kRunning) return progress.outcome;
+      if (done() >= next_review_) {
+        next_review_ *= 2;
+        if (is_stuck() && is_asymmetric()) break;
+      }
+    }
+    return kRunning;
+  }
+
+  Method method_;
+  Operator& a_;
+  const Array& b_;
+  const SolveOptions& options_;
+  Solution& solution_;
+  std::unique_ptr<Iteration> iteration_;
+  Size batch_ = 2, next_review_ = 1024;
+  bool tested_ = false, asymmetric_ = false;
+};
+
+void check(const Operator& a, const Array& b, const SolveOptions& options) {
+  check_vector("b", b, a);
+  if (options.guess) check_vector("x0", *options.guess, a);
+  if (const Operator* m = options.preconditioner; m && (m->size != a.size || &m->context != &a.context))
+    fail(ErrorKind::invalid_argument, "the preconditioner has {} rows on {}, and the matrix {} on {}", m->size, m->context.info.id, a.size, a.context.info.id);
+  if (!(options.relative >= 0 && options.absolute >= 0))
+    fail(ErrorKind::invalid_argument, "rtol and atol must not be negative, and are {} and {}", options.relative, options.absolute);
+  if (options.most_iterations < 0 || options.restart < 1) fail(ErrorKind::invalid_argument, "maxiter must not be negative, and restart must be positive");
+}
+
+/// Squares of norms far from 1 would leave the range of the scalars. A power of two changes no digit.
+Solution solve_scaled(Method method, Operator& a, const Array& b, SolveOptions options, double largest) {
+  const double scale = std::exp2(std::clamp(std::ilogb(largest), -1000, 1000));
+  options.absolute /= scale;
+  if (options.guess) options.guess = *options.guess / scale;
+  if (options.on_iterate) options.on_iterate = [scale, given = options.on_iterate](const Array& x) { given(x * scale); };
+  Solution solution = solve(method, a, b / scale, options);
+  solution.x = solution.x * scale;
+  solution.residual *= scale;
+  solution.target *= scale;
+  for (double& norm : solution.history) norm *= scale;
+  return solution;
+}
+
+}  // namespace
+
+Solution solve(Method method, Operator& a, const Array& given_b, const SolveOptions& options) {
+  check(a, given_b, options);
+  const Array b = as_contiguous(given_b);
+  const double norm = norm_of(b);
+  Solution solution{.x = full(a.context, b.shape, 0, b.dtype), .residual = norm, .history = {norm}};
+  if (b.size() > 0 && !(norm > 1e-100 && norm < 1e100)) {
+    const double largest = item(max(abs(b))).value.real();
+    if (largest > 0 && std::isfinite(largest) && real_of(b.dtype) == DType::float64) return solve_scaled(method, a, b, options, largest);
+  }
+  solution.target = std::max(options.relative * norm, options.absolute);
+  if (norm == 0 || !std::isfinite(norm)) {
+    solution.status = norm == 0 ? Status::converged : Status::not_finite;
+    return solution;
+  }
+  if (options.guess) assign(solution.x, *options.guess);
+  solution.status = Solver(method, a, b, options, solution).run();
+  return solution;
+}
+
+}  // namespace anywarp::sparse

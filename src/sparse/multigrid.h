@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "sparse/smoothers.h"
+
+namespace anywarp::sparse {
+
+/// One V-cycle of algebraic multigrid by smoothed aggregation. It is symmetric if the matrix is.
+class Multigrid final : public Operator {
+ public:
+  /// `threshold` is that of `smoothed_aggregation`, and `degree` the finest smoother's.
+  Multigrid(const Matrix& matrix, double threshold, Size degree);
+
+  /// For new values in the same pattern. The interpolations are kept. If it throws, nothing has changed.
+  void refresh(const Matrix& matrix);
+  /// The rows and entries of each level, from the finest.
+  [[nodiscard]] std::vector<std::pair<Size, Size>> sizes() const;
+
+ private:
+  /// Between a level and the next.
+  struct Transfer {
+    Rows interpolation, restriction;
+    SharedPattern half_way, coarse;  ///< Of A P, and of R A P.
+  };
+
+  struct Level {
+    Matrix matrix;
+    std::optional<Smoother> smoother;
+    OptionalArray inverse;  ///< Dense, in its place, if the level is small.
+  };
+
+  std::vector<Level> build(const Matrix& matrix, bool coarsens);
+  void cycle(std::size_t depth, const Array& b, const Array& x) const;
+  void apply_exactly(const Array& x, const Array& y) override { cycle(0, x, y); }
+
+  double threshold_;
+  Size degree_;
+  std::vector<Transfer> transfers_;
+  std::vector<Level> levels_;
+};
+
+}  // namespace anywarp::sparse

@@ -1,0 +1,133 @@
+#include "sparse/smoothers.h"
+
+#include <cmath>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/joining.h"
+#include "array/random.h"
+#include "array/statistics.h"
+#include "array/transfer.h"
+#include "base/fail.h"
+#include "sparse/selection.h"
+
+namespace anywarp::sparse {
+namespace {
+
+/// Of a symmetric tridiagonal matrix, given as its diagonal and the next in turns. It bisects by Sturm's count.
+double largest_eigenvalue(const std::vector<double>& entries, double bound) {
+  double below = 0;
+  double above = bound;
+  for (int round = 0; round < 30; ++round) {
+    const double middle = (below + above) / 2;
+    double pivot = entries[0] - middle;
+    for (std::size_t i = 2; i < entries.size() && pivot < 0 && entries[i - 1] > 1e-4; i += 2)
+      pivot = entries[i] - middle - (entries[i - 1] * entries[i - 1] / pivot);
+    (pivot < 0 ? above : below) = middle;
+  }
+  return above;
+}
+
+/// Lanczos's method comes from below, and Gershgorin's bound from above.
+double estimate_radius(const Rows& rows, const Array& inverse_diagonal) {
+  constexpr int kSteps = 10;
+  const Matrix& a = rows.matrix;
+  Context& context = a.context();
+  if (a.height() == 0) return 1;
+  const Array sums = multiply(a.with(abs(a.values)), full(context, {a.height()}, 1, real_of(a.dtype())));
+  const Array bound = max(sums * abs(inverse_diagonal));
+
+  // With s = |D|^-1/2, the matrix sign(D) s A s is similar to D^-1 A, and Hermitian if A is definite.
+  const Array scales = apply(Op::sqrt, {abs(inverse_diagonal)});
+  const Array left = apply(Op::sign, {inverse_diagonal}) * scales;
+  const auto norm = [](const Array& x) { return apply(Op::sqrt, {sum(apply(Op::square, {abs(x)}))}); };
+  Array newer = astype(Generator(1).uniform(context, {a.height()}, DType::float32) - 0.5, a.dtype());
+  newer = newer / norm(newer);
+  Array older = full(context, {}, 0, a.dtype());
+  Arrays found{full(context, {}, 0, real_of(a.dtype()))};
+  const Array image = empty(context, {a.height()}, a.dtype());
+  for (int step = 0; step < kSteps; ++step) {
+    rows.multiply(scales * newer, image);
+    const Array alpha = sum(apply(Op::real, {conj(newer) * left * image}));
+    assign(image, (left * image) - (alpha * newer) - (found.back() * older));
+    found.insert(found.end(), {alpha, norm(image)});
+    older = std::exchange(newer, image / found.back());
+  }
+  found[0] = bound;
+  std::vector<double> numbers(found.size());
+  download(std::as_writable_bytes(std::span(numbers)), astype(stack(found, 0), DType::float64));
+  const double upper = std::max(1.0, numbers[0]);
+  return std::clamp(1.08 * largest_eigenvalue({numbers.begin() + 1, numbers.end()}, upper), 1.0, upper);
+}
+
+class Jacobi final : public Operator {
+ public:
+  explicit Jacobi(const Array& diagonal) : Operator(diagonal.context(), diagonal.size(), diagonal.dtype), inverse_(1 / diagonal) {}
+  [[nodiscard]] const Array* diagonal() const override { return &inverse_; }
+
+ private:
+  void apply_exactly(const Array& x, const Array& y) override { kernels_.stream("scale", size, {x, inverse_, 1.0, Out{y}}); }
+
+  Array inverse_;
+  Kernels kernels_{context, "product", inverse_.dtype};
+};
+
+class Chebyshev final : public Operator {
+ public:
+  Chebyshev(const Matrix& a, Size degree, double ratio)
+      : Operator(a.context(), a.height(), a.dtype()), smoother_(a, 1 / nonzero_diagonal("chebyshev", a), degree, ratio) {}
+
+ private:
+  void apply_exactly(const Array& x, const Array& y) override { smoother_.improve(x, y, empty(context, y.shape, y.dtype), true); }
+
+  Smoother smoother_;
+};
+
+}  // namespace
+
+Smoother::Smoother(const Matrix& matrix, Array inverse, Size degree, double ratio)
+    : rows(matrix), inverse_diagonal(std::move(inverse)), radius(estimate_radius(rows, inverse_diagonal)), degree_(degree), ratio_(ratio) {}
+
+void Smoother::improve(const Array& b, const Array& x, const Array& spare, bool from_zero) const {
+  const double centre = radius * (1 + (1 / ratio_)) / 2;
+  const double reach = radius - centre;
+  const Array* from = &start_in(x, spare);
+  const Array* to = from == &x ? &spare : &x;
+  double rho = reach / centre;
+  for (Size k = 0; k < degree_; ++k, std::swap(from, to)) {
+    const double next = k == 0 ? rho : 1 / ((2 * centre / reach) - rho);
+    const double momentum = k == 0 ? 0 : next * rho;
+    const double step = k == 0 ? 1 / centre : 2 * next / reach;
+    rho = next;
+    if (k == 0 && from_zero) {
+      rows.kernels.stream("scale", b.size(), {b, inverse_diagonal, step, Out{*to}});
+    } else {
+      rows.run(rows.kernels, "smooth", *from, {b, inverse_diagonal, 1 + momentum, k == 1 && from_zero ? 0 : momentum, step, Out{*to}});
+    }
+  }
+}
+
+Matrix snapshot(std::string_view operation, const Matrix& matrix) {
+  need_square(operation, matrix.height(), matrix.width());
+  if (!whole(all(apply(Op::isfinite, {matrix.values}))))
+    fail(ErrorKind::linear_algebra, "{}: the matrix holds NaN or infinity", operation);
+  return matrix.with(copy(astype(matrix.values, solving_type(matrix.dtype()))));
+}
+
+Array nonzero_diagonal(std::string_view operation, const Matrix& matrix) {
+  need_square(operation, matrix.height(), matrix.width());
+  Array diagonal = astype(diagonal_of(matrix), solving_type(matrix.dtype()));
+  if (whole(any(equal(diagonal, 0))))
+    fail(ErrorKind::linear_algebra, "{}: the diagonal is zero in row {}", operation, whole(position_of(Op::maximum, equal(diagonal, 0), {}, false)));
+  return diagonal;
+}
+
+std::shared_ptr<Operator> jacobi(const Matrix& matrix) { return std::make_shared<Jacobi>(nonzero_diagonal("jacobi", matrix)); }
+
+std::shared_ptr<Operator> chebyshev(const Matrix& matrix, Size degree, double ratio) {
+  if (degree < 1 || !(ratio > 1))
+    fail(ErrorKind::invalid_argument, "chebyshev: the degree must be at least 1 and the ratio above 1; they are {} and {}", degree, ratio);
+  return std::make_shared<Chebyshev>(snapshot("chebyshev", matrix), degree, ratio);
+}
+
+}  // namespace anywarp::sparse

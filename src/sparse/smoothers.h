@@ -1,0 +1,35 @@
+/// Preconditioners that need only the diagonal and products. All preconditioners keep their own copy of the values.
+#pragma once
+
+#include "sparse/operator.h"
+
+namespace anywarp::sparse {
+
+/// Chebyshev's iteration on D^-1 A, as in Saad, "Iterative methods for sparse linear systems", section 12.3.
+class Smoother {
+ public:
+  /// It damps the eigenvalues from the largest down to that over `ratio`.
+  Smoother(const Matrix& matrix, Array inverse_diagonal, Size degree, double ratio);
+
+  /// Where `improve` expects the iterate: it alternates between the two, and ends in `x`.
+  [[nodiscard]] const Array& start_in(const Array& x, const Array& spare) const { return degree_ % 2 == 0 ? x : spare; }
+  void improve(const Array& b, const Array& x, const Array& spare, bool from_zero) const;
+
+  Rows rows;
+  Array inverse_diagonal;
+  double radius;  ///< A little more than the largest eigenvalue of D^-1 A.
+
+ private:
+  Size degree_;
+  double ratio_;
+};
+
+/// A square matrix with values of its own, in the type to solve in. Throws if one is not finite.
+Matrix snapshot(std::string_view operation, const Matrix& matrix);
+/// Throws, with the row, if it has a zero.
+Array nonzero_diagonal(std::string_view operation, const Matrix& matrix);
+
+std::shared_ptr<Operator> jacobi(const Matrix& matrix);
+std::shared_ptr<Operator> chebyshev(const Matrix& matrix, Size degree, double ratio);
+
+}  // namespace anywarp::sparse
