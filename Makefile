@@ -38,6 +38,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/compare_arrays.py
 	.venv/bin/python benchmarks/compare_checkers.py
 	.venv/bin/python benchmarks/profile_cost.py
+	.venv/bin/python benchmarks/compare_sparse.py
 
 clean:
 	rm -rf build build-wheel .venv

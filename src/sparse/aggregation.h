@@ -6,7 +6,7 @@ namespace anywarp::sparse {
 
 /// The interpolation of smoothed aggregation (Vaněk, Mandel and Brezina, 1996) for the matrix of `level`. It has no
 /// columns if no row is coupled to another. A coupling is strong if it is more than `threshold` times the strongest of
-/// one of its two rows.
+/// one of its two rows, and more than half of that for the other.
 Matrix smoothed_aggregation(const Smoother& level, double threshold);
 
 }  // namespace anywarp::sparse

@@ -12,7 +12,6 @@ namespace {
 
 constexpr Size kMostDenseRows = 200;
 constexpr std::size_t kMostLevels = 30;
-double tune(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
 
 Array dense_inverse(const Matrix& a, const Array& noise) {
   Array dense = astype(to_dense(a), wide_type(a.dtype()));
@@ -50,11 +49,12 @@ std::vector<Multigrid::Level> Multigrid::build(const Matrix& matrix, bool coarse
       level.inverse = dense_inverse(a, noise);
       return levels;
     }
-    const Size degree = degree_ + (depth > 0 ? static_cast<Size>(tune(depth == 1 ? "T_D1" : "T_D2", 1)) : 0);
+    // Coarse levels are cheap, and their matrices harder.
+    const Size degree = degree_ + (depth > 0);
     const Smoother& smoother = level.smoother.emplace(a, where(abs(diagonal) <= noise, 0, 1 / diagonal), degree,
-        degree == 1 ? tune("T_R1", 4) : degree == 2 ? tune("T_R2", 8) : tune("T_R3", 14));
+        5.0 * static_cast<double>(degree));
     if (coarsens && depth + 1 < kMostLevels) {
-      const Matrix found = smoothed_aggregation(smoother, threshold_ * (depth ? tune("T_TH", 0.5) : 1));
+      const Matrix found = smoothed_aggregation(smoother, threshold_ * (depth > 0 ? 0.5 : 1));
       const Matrix p = converted(found, a.dtype(), a.pattern->index());
       if (p.width() == 0 || p.width() > p.height() / 10 * 9) return levels;
       const Matrix r = transposed(p.with(conj(p.values)), false);

@@ -30,8 +30,7 @@ def diags_array(
 ) -> sparray:
     """Put each of `diagonals` at its offset. With a `shape`, a diagonal may be one number."""
     if np.ndim(offsets) == 0:
-        nested = not np.isscalar(diagonals) and len(diagonals) == 1 and np.shape(diagonals[0]) != ()
-        diagonals, offsets = diagonals if nested else [diagonals], [offsets]
+        diagonals, offsets = [diagonals], [offsets]
     diagonals, offsets = list(diagonals), [int(offset) for offset in offsets]
     arrays = [on(_device_of(diagonals), one) for one in diagonals]
     if not arrays or not offsets:

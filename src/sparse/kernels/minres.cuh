@@ -9,6 +9,7 @@ struct State : Progress {
   double cosine, sine, delta_bar, epsilon, phi_bar;
   double old_epsilon, delta, gamma, phi;  ///< What `advance` needs.
   double norm;                            ///< An estimate of the matrix's.
+  double length, older_length, overlap;  ///< The inner products of the last two directions.
 };
 
 AW_INLINE bool take_beta(State* state, double square) {
@@ -62,16 +63,21 @@ KERNEL rotate(DECISION, double precision) {
   s.epsilon = s.sine * s.beta;
   s.delta_bar = -s.cosine * s.beta;
   s.norm = fmax(s.norm, hypot(s.alpha, s.beta));
-  // This is |A r| / |r|. When it vanishes, what is left of the residual lies in the null space.
-  if (hypot(gamma_bar, s.delta_bar) <= precision * s.norm) {
-    s.outcome = kSingular;
-    return;
-  }
   s.gamma = hypot(gamma_bar, s.beta);
   s.cosine = gamma_bar / s.gamma;
   s.sine = s.beta / s.gamma;
   s.phi = s.cosine * s.phi_bar;
   s.phi_bar *= s.sine;
+  const double length = (1 + s.old_epsilon * (s.old_epsilon * s.older_length + 2 * s.delta * s.overlap) +
+                         s.delta * s.delta * s.length) / (s.gamma * s.gamma);
+  s.overlap = -(s.old_epsilon * s.overlap + s.delta * s.length) / s.gamma;
+  s.older_length = s.length;
+  s.length = length;
+  // A step so long that its rounding errors rival the residual runs along a null space.
+  if (!(precision * s.norm * fabs(s.phi) * sqrt(fabs(length)) < 0.01 * s.first_beta)) {
+    s.outcome = isfinite(s.norm) ? kSingular : kNotFinite;
+    return;
+  }
   end_step(state, s.first * (s.phi_bar / s.first_beta));
 }
 

@@ -14,7 +14,7 @@ namespace {
 /// Room for any method's `State`.
 struct AnyState {
   Progress progress;
-  std::array<double, 16> scalars;
+  std::array<double, 24> scalars;
 };
 
 }  // namespace

@@ -1,6 +1,4 @@
 // The order of each method's kernels. The mathematics is with those.
-#include <cmath>
-
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/views.h"
@@ -108,7 +106,7 @@ class Minres final : public Iteration {
     Size blocks = sweep("extend", {y_, lanczos_[newer], Out{lanczos_[older]}});
     const Array& z = preconditioned(lanczos_[older], y_);
     if (preconditioner) blocks = dot(lanczos_[older], z);
-    decide("rotate", blocks, {std::pow(epsilon_of(x.dtype), 0.75)});
+    decide("rotate", blocks, {epsilon_of(x.dtype)});
     sweep("advance", {number, z, w_[newer], Out{w_[older]}, Out{v_}, Out{x}});
   }
 

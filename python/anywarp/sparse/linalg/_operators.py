@@ -104,7 +104,8 @@ class LinearOperator:
         if first.shape[0] != self.shape[1]:
             raise ValueError(f"an operator of the shape {self.shape} cannot multiply the shape {first.shape}")
         shape = (self.shape[0], first.shape[1])
-        return self._derived(shape, lambda x: self @ (first @ x), lambda x: first.H @ (self.H @ x), first.dtype)
+        # The copies here and below are for functions that always return the same array.
+        return self._derived(shape, lambda x: self @ (first @ x).copy(), lambda x: first.H @ (self.H @ x).copy(), first.dtype)
 
     __matmul__ = __mul__ = __call__ = dot
 
@@ -121,7 +122,6 @@ class LinearOperator:
         second = aslinearoperator(other)
         if second.shape != self.shape:
             raise ValueError(f"operators of the shapes {self.shape} and {second.shape} cannot be added")
-        # The copy is for two functions that return the same array.
         return self._derived(self.shape, lambda x: (self @ x).copy() + second @ x, lambda x: self.H @ x + second.H @ x, second.dtype)
 
     __radd__ = __add__

@@ -1,0 +1,139 @@
+"""Times sparse work beside CuPy and cuSPARSE on a GPU, and multigrid beside PyAMG on the CPU device.
+
+Each figure is the median of several runs after one that is not timed, from an idle device until it is idle again.
+Arguments choose among assembly, product, cg, multigrid and direct.
+"""
+
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import anywarp as aw
+import numpy as np
+import scipy.sparse.linalg
+import sparse_problems as problems
+from anywarp import sparse
+from anywarp.sparse import linalg
+
+RTOL = 1e-8
+
+
+def milliseconds(work: Callable[[], Any], rounds: int = 5, calls: int = 1) -> float:
+    times = []
+    for _ in range(rounds + 1):
+        aw.synchronize()
+        start = time.perf_counter()
+        for _ in range(calls):
+            held = work()
+        aw.synchronize()  # It computes what is held, and waits for the whole device: for CuPy too.
+        times.append((time.perf_counter() - start) / calls)
+        del held
+    return 1e3 * statistics.median(times[1:])
+
+
+def show(work: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"| {work} | {ours:.3g} | {peer} {theirs:.4g} | {theirs / ours:.2f} |", flush=True)
+
+
+def iterations(solution: tuple[Any, Any]) -> int:
+    assert solution[1] == 0, repr(solution[1])
+    return int(solution[1].iterations)
+
+
+class OnGpu:
+    """The comparisons with CuPy, which is given copies of the same arrays."""
+
+    def __init__(self) -> None:
+        """Build the large matrix."""
+        import cupy  # noqa: PLC0415
+        import cupyx.scipy.sparse.linalg  # noqa: PLC0415
+
+        self.cupy, self.sparse = cupy, cupyx.scipy.sparse
+        self.a = problems.poisson(256)
+        self.plain_cg = 0.0
+
+    def theirs(self, x: Any) -> Any:
+        """Return CuPy's copy."""
+        return self.sparse.csr_matrix(x.get()) if sparse.issparse(x) else self.cupy.asarray(x.copy())
+
+    def assembly(self) -> None:
+        """Triplets to CSR."""
+        values, rows, columns = problems.poisson_triplets(256)
+        given = self.theirs(values), (self.theirs(rows), self.theirs(columns))
+        peer = milliseconds(lambda: self.sparse.coo_matrix(given, self.a.shape).tocsr())
+        show("COO to CSR, 256³", milliseconds(lambda: sparse.coo_array((values, (rows, columns)), self.a.shape).tocsr()), "CuPy", peer)
+        plan = sparse.AssemblyPlan(rows, columns, self.a.shape)
+        show("new values through a plan", milliseconds(lambda: plan.assemble(values)), "CuPy", peer)
+
+    def product(self) -> None:
+        """A matrix times a vector. CuPy calls cusparseSpMV, and 50 calls in a row hide its own cost."""
+        matrices = {"256³": self.a, "27-point, 160³": problems.twenty_seven_point(160), "power-law rows": problems.power_law(1 << 22)}
+        for name, a in matrices.items():
+            x = aw.random.default_rng(0).random(a.shape[1])
+            their_a, their_x = self.theirs(a), self.theirs(x)
+            assert aw.allclose(a @ x, aw.asarray(their_a @ their_x))
+            ours = milliseconds(lambda a=a, x=x: a @ x, calls=50)
+            show(f"product, {name}", ours, "cuSPARSE", milliseconds(lambda a=their_a, x=their_x: a @ x, calls=50))
+
+    def cg(self) -> None:
+        """Plain conjugate gradients."""
+        for n, a in ((32, problems.poisson(32)), (256, self.a)):
+            b, their_a, their_b = aw.ones(n**3), self.theirs(a), self.cupy.ones(n**3)
+            self.plain_cg = milliseconds(lambda a=their_a, b=their_b: self.sparse.linalg.cg(a, b, rtol=RTOL), 3)
+            ours = milliseconds(lambda a=a, b=b: linalg.cg(a, b, rtol=RTOL), 3)
+            show(f"CG, {n}³, {iterations(linalg.cg(a, b, rtol=RTOL))} iterations", ours, "CuPy", self.plain_cg)
+
+    def multigrid(self) -> None:
+        """Beside CuPy's plain CG, as it has no multigrid."""
+        if not self.plain_cg:
+            self.cg()
+        a, b = self.a, aw.ones(256**3)
+        m = linalg.amg(a)
+        show("CG with multigrid, 256³", milliseconds(lambda: linalg.cg(a, b, rtol=RTOL, M=m)), "CuPy", self.plain_cg)
+        show("with the set-up", milliseconds(lambda: linalg.cg(a, b, rtol=RTOL, M=linalg.amg(a))), "CuPy", self.plain_cg)
+        show("a refresh", milliseconds(lambda: m.refresh(a)), "our set-up", milliseconds(lambda: linalg.amg(a)))
+        convergence((64, 128, 256))
+
+    def direct(self) -> None:
+        """Factorise and solve."""
+        a, b = problems.poisson_2d(300), aw.ones(300**2)
+        warnings.simplefilter("ignore", linalg.HostCopyWarning)
+        work, ours = f"direct, 300², by {linalg.splu(a).library}", milliseconds(lambda: linalg.spsolve(a, b))
+        on_host, their_a = a.get(), self.theirs(a)
+        show(work, ours, "SciPy", milliseconds(lambda: scipy.sparse.linalg.spsolve(on_host, np.ones(300**2))))
+        show(work, ours, "CuPy", milliseconds(lambda: self.sparse.linalg.spsolve(their_a, self.cupy.ones(300**2)), 1))
+
+
+def convergence(sizes: tuple[int, ...]) -> None:
+    for make in (problems.poisson, problems.twenty_seven_point, problems.anisotropic, problems.jumping):
+        for n in sizes:
+            m = linalg.amg(a := make(n))
+            info = linalg.cg(a, aw.ones(n**3), rtol=RTOL, M=m)[1]
+            print(f"{make.__name__} {n}³: {info.status}, {info.iterations} iterations, complexity {m.operator_complexity:.2f}", file=sys.stderr)
+
+
+def on_cpu() -> None:
+    import pyamg  # noqa: PLC0415
+
+    a, b = problems.poisson(100), aw.ones(100**3)
+    on_host = a.get()
+    ours = milliseconds(lambda: iterations(linalg.cg(a, b, rtol=RTOL, M=linalg.amg(a))))
+    theirs = milliseconds(lambda: pyamg.smoothed_aggregation_solver(on_host).solve(np.ones(100**3), tol=RTOL, accel="cg"))
+    show("set-up and CG with multigrid, 100³", ours, "PyAMG", theirs)
+
+
+def main() -> None:
+    print("| work | anywarp, ms | peer, ms | times faster |\n|---|--:|--:|--:|")
+    if aw.Device().id == "cpu":
+        on_cpu()
+        return
+    comparisons = OnGpu()
+    for name in sys.argv[1:] or ("assembly", "product", "cg", "multigrid", "direct"):
+        getattr(comparisons, name)()
+
+
+if __name__ == "__main__":
+    main()
