@@ -17,7 +17,6 @@ from typing import Any
 import anywarp as aw
 import numpy as np
 
-# ruff: noqa: ANN401 - the same code runs on every library's arrays
 SIDE, COUNT = 8192, 2**28
 ADD_ONE = 'extern "C" __global__ void add_one(float a, const float* x, float* y, int n) { y[0] = a * x[0] + n; }'
 Work = Callable[..., Any]

@@ -64,13 +64,22 @@ class OnGpu:
         values, rows, columns = problems.poisson_triplets(256)
         given = self.theirs(values), (self.theirs(rows), self.theirs(columns))
         peer = milliseconds(lambda: self.sparse.coo_matrix(given, self.a.shape).tocsr())
-        show("COO to CSR, 256³", milliseconds(lambda: sparse.coo_array((values, (rows, columns)), self.a.shape).tocsr()), "CuPy", peer)
+        show(
+            "COO to CSR, 256³",
+            milliseconds(lambda: sparse.coo_array((values, (rows, columns)), self.a.shape).tocsr()),
+            "CuPy",
+            peer,
+        )
         plan = sparse.AssemblyPlan(rows, columns, self.a.shape)
         show("new values through a plan", milliseconds(lambda: plan.assemble(values)), "CuPy", peer)
 
     def product(self) -> None:
         """A matrix times a vector. CuPy calls cusparseSpMV, and 50 calls in a row hide its own cost."""
-        matrices = {"256³": self.a, "27-point, 160³": problems.twenty_seven_point(160), "power-law rows": problems.power_law(1 << 22)}
+        matrices = {
+            "256³": self.a,
+            "27-point, 160³": problems.twenty_seven_point(160),
+            "power-law rows": problems.power_law(1 << 22),
+        }
         for name, a in matrices.items():
             x = aw.random.default_rng(0).random(a.shape[1])
             their_a, their_x = self.theirs(a), self.theirs(x)
@@ -93,7 +102,9 @@ class OnGpu:
         a, b = self.a, aw.ones(256**3)
         m = linalg.amg(a)
         show("CG with multigrid, 256³", milliseconds(lambda: linalg.cg(a, b, rtol=RTOL, M=m)), "CuPy", self.plain_cg)
-        show("with the set-up", milliseconds(lambda: linalg.cg(a, b, rtol=RTOL, M=linalg.amg(a))), "CuPy", self.plain_cg)
+        show(
+            "with the set-up", milliseconds(lambda: linalg.cg(a, b, rtol=RTOL, M=linalg.amg(a))), "CuPy", self.plain_cg
+        )
         show("a refresh", milliseconds(lambda: m.refresh(a)), "our set-up", milliseconds(lambda: linalg.amg(a)))
         convergence((64, 128, 256))
 
@@ -111,8 +122,12 @@ def convergence(sizes: tuple[int, ...]) -> None:
     for make in (problems.poisson, problems.twenty_seven_point, problems.anisotropic, problems.jumping):
         for n in sizes:
             m = linalg.amg(a := make(n))
-            info = linalg.cg(a, aw.ones(n**3), rtol=RTOL, M=m)[1]
-            print(f"{make.__name__} {n}³: {info.status}, {info.iterations} iterations, complexity {m.operator_complexity:.2f}", file=sys.stderr)
+            # With jumps of 10^6, rounding the solution to float64 already leaves a residual above RTOL.
+            info = linalg.cg(a, aw.ones(n**3), rtol=1e-6 if make is problems.jumping else RTOL, M=m)[1]
+            print(
+                f"{make.__name__} {n}³: {info.status}, {info.iterations} iterations, complexity {m.operator_complexity:.2f}",
+                file=sys.stderr,
+            )
 
 
 def on_cpu() -> None:
@@ -121,7 +136,9 @@ def on_cpu() -> None:
     a, b = problems.poisson(100), aw.ones(100**3)
     on_host = a.get()
     ours = milliseconds(lambda: iterations(linalg.cg(a, b, rtol=RTOL, M=linalg.amg(a))))
-    theirs = milliseconds(lambda: pyamg.smoothed_aggregation_solver(on_host).solve(np.ones(100**3), tol=RTOL, accel="cg"))
+    theirs = milliseconds(
+        lambda: pyamg.smoothed_aggregation_solver(on_host).solve(np.ones(100**3), tol=RTOL, accel="cg")
+    )
     show("set-up and CG with multigrid, 100³", ours, "PyAMG", theirs)
 
 

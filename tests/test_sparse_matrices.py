@@ -90,7 +90,10 @@ def test_duplicates_add_up_in_the_order_given(shape):
 def test_a_plan_drops_negative_indices_and_takes_new_values():
     _, (rows, columns) = triplets(count=600)
     rows, columns = rows - 2, columns - 1
-    plan, kept = sparse.AssemblyPlan(rows.reshape(-1, 3), columns.reshape(-1, 3), (37, 29)), (rows >= 0) & (columns >= 0)
+    plan, kept = (
+        sparse.AssemblyPlan(rows.reshape(-1, 3), columns.reshape(-1, 3), (37, 29)),
+        (rows >= 0) & (columns >= 0),
+    )
     given = aw.zeros((200, 3))
     made = []
     for seed in (1, 2):
@@ -146,7 +149,9 @@ def test_expressions(form, subtests):
     extra = ["a * b.T", "a[:29] ** 3"] if form.endswith("matrix") else ["a * b", "a**2", "a[[1, 2], [3, 4]]"]
     for text in [*EXPRESSIONS.strip().replace("\n", ";").split(";"), *extra]:
         with subtests.test(text):
-            found, expected = (eval(text, {"s": s, "a": a[i], "b": b[i], **common}) for i, s in enumerate((sparse, host)))
+            found, expected = (
+                eval(text, {"s": s, "a": a[i], "b": b[i], **common}) for i, s in enumerate((sparse, host))
+            )
             if host.issparse(expected):
                 alike(found, expected, stored=False)
             else:

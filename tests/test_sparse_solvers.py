@@ -61,11 +61,17 @@ def test_every_solver_with_every_preconditioner(dtype):
 def test_iterates_are_scipys(name, preconditioned):
     a, b, guess = hermitian(), sample(576), sample(576, seed=1)
     m = sparse.diags_array(1 / a.diagonal()) if preconditioned and name != "gmres" else None
-    options = {"rtol": 1e-30, "maxiter": 2, "restart": 4, "callback_type": "x"} if name == "gmres" else {"rtol": 1e-30, "maxiter": 9}
+    options = (
+        {"rtol": 1e-30, "maxiter": 2, "restart": 4, "callback_type": "x"}
+        if name == "gmres"
+        else {"rtol": 1e-30, "maxiter": 9}
+    )
     ours, theirs = [], []
     x, info = getattr(linalg, name)(a, b, guess, M=m, callback=ours.append, **options)
     solve = getattr(scipy.sparse.linalg, name)
-    _, code = solve(a.get(), b, guess, M=m if m is None else m.get(), callback=lambda x: theirs.append(x.copy()), **options)
+    _, code = solve(
+        a.get(), b, guess, M=m if m is None else m.get(), callback=lambda x: theirs.append(x.copy()), **options
+    )
     assert (info, info.status) == (code, "maxiter")
     same(aw.stack(ours), np.stack(theirs), atol=1e-11)
     same(getattr(linalg, name)(a, b, guess, M=m, **options)[0], x.get(), atol=1e-13)
@@ -77,7 +83,11 @@ def test_other_kinds_of_matrix():
     wide = sparse.csr_array(hermitian().get().tocoo().astype(float)).tocoo()
     wide = sparse.coo_array((wide.data, (wide.row.astype("int64"), wide.col.astype("int64"))))
     cases = [
-        *((solve, convection(), make) for solve in (linalg.gmres, linalg.bicgstab) for make in (None, *PRECONDITIONERS)),
+        *(
+            (solve, convection(), make)
+            for solve in (linalg.gmres, linalg.bicgstab)
+            for make in (None, *PRECONDITIONERS)
+        ),
         *((linalg.cg, a, make) for a in (-hermitian(), wide) for make in (None, *PRECONDITIONERS)),
         (linalg.gmres, convection() + 1j * sparse.eye_array(576), linalg.ilu0),
         (linalg.bicgstab, convection().tocsc() * (1 + 2j), None),
@@ -129,6 +139,13 @@ def test_methods_that_need_symmetry_say_so():
         assert "use gmres or bicgstab" in repr(info)
     assert linalg.minres(hermitian(), b, M=-sparse.eye_array(576))[1].status == "indefinite preconditioner"
     assert linalg.cg(sparse.diags_array([1.0, -1]), [1.0, 1])[1].status == "breakdown"
+
+
+def test_dirichlet_rows_do_not_stop_a_long_cg():
+    a, b = sparse.diags_array([-1, 2, -1], offsets=[-1, 0, 1], shape=(3000, 3000)), np.r_[0, np.ones(2998), 0]
+    a.replace_rows([0, -1])
+    info = linalg.cg(a, b)[1]
+    assert (info, info.iterations > 1100) == (0, True)
 
 
 def test_an_operator_made_of_a_kernel():

@@ -8,7 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from anywarp import _checking, _core, _module, _profiling, _spellings, _standard, _timing, _types, linalg
+from anywarp import (
+    _checking,
+    _core,
+    _einsum,
+    _module,
+    _profiling,
+    _selections,
+    _spellings,
+    _standard,
+    _timing,
+    _types,
+    linalg,
+)
 
 # NumPy's name, and ours.
 _ALIASES = {
@@ -35,7 +47,18 @@ NAMES: dict[str, Any] = {
     **{"e": math.e, "inf": math.inf, "nan": math.nan, "pi": math.pi, "newaxis": None},
     **{
         name: value
-        for module in (_core, _types, _standard, _spellings, _module, _timing, _checking, _profiling)
+        for module in (
+            _core,
+            _types,
+            _standard,
+            _spellings,
+            _selections,
+            _einsum,
+            _module,
+            _timing,
+            _checking,
+            _profiling,
+        )
         for name, value in _public(module).items()
     },
     "rint": _core.round,

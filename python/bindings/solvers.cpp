@@ -17,7 +17,8 @@ using namespace anywarp::sparse;
 
 class PythonOperator final : public Operator {
  public:
-  PythonOperator(const Array& like, Size size, nb::handle function) : Operator(like.context(), size, {}), function_(nb::borrow(function)) {}
+  PythonOperator(const Array& like, Size size, nb::handle function)
+      : Operator(like.context(), size, {}), function_(nb::borrow(function)) {}
 
  private:
   void apply_exactly(const Array& x, const Array& y) override { assign(y, to_array(function_(from(x)), &context)); }
@@ -33,8 +34,9 @@ std::shared_ptr<Operator> to_operator(nb::handle given, const Array& b) {
   return std::make_shared<PythonOperator>(b, to_size(given[0]), given[1]);
 }
 
-nb::tuple run_solver(int method, nb::handle a, const Array& b, const OptionalArray& guess, nb::handle m, double relative,
-                     double absolute, Size most, Size restart, nb::handle on_progress, nb::handle on_iterate) {
+nb::tuple run_solver(int method, nb::handle a, const Array& b, const OptionalArray& guess, nb::handle m,
+                     double relative, double absolute, Size most, Size restart, nb::handle on_progress,
+                     nb::handle on_iterate) {
   const std::shared_ptr<Operator> preconditioner = to_operator(m, b);
   SolveOptions options{relative, absolute, most, restart, guess, preconditioner.get()};
   std::ptrdiff_t told = 1;
@@ -46,7 +48,8 @@ nb::tuple run_solver(int method, nb::handle a, const Array& b, const OptionalArr
   };
   if (!on_iterate.is_none()) options.on_iterate = [&](const Array& x) { on_iterate(from(copy(x))); };
   const Solution solution = solve(static_cast<Method>(method), *to_operator(a, b), b, options);
-  return nb::make_tuple(from(solution.x), static_cast<int>(solution.status), solution.residual, solution.target, solution.history);
+  return nb::make_tuple(from(solution.x), static_cast<int>(solution.status), solution.residual, solution.target,
+                        solution.history);
 }
 
 }  // namespace
@@ -61,8 +64,8 @@ void bind_solvers(nb::module_& m) {
   m.def("chebyshev", chebyshev);
   m.def("ilu0", ilu0);
   m.def("factorize_with_cudss", factorize_with_cudss);
-  m.def("solve", run_solver, "method"_a, "a"_a, "b"_a, "guess"_a.none(), "m"_a.none(), "rtol"_a, "atol"_a, "most"_a, "restart"_a,
-        "on_progress"_a.none(), "on_iterate"_a.none());
+  m.def("solve", run_solver, "method"_a, "a"_a, "b"_a, "guess"_a.none(), "m"_a.none(), "rtol"_a, "atol"_a, "most"_a,
+        "restart"_a, "on_progress"_a.none(), "on_iterate"_a.none());
 }
 
 }  // namespace anywarp::bindings

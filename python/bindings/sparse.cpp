@@ -31,7 +31,8 @@ void bind_sparse(nb::module_& m) {
       .def("slice_columns", slice_columns)
       .def("set_entries", [](Matrix& a, const Array& rows, const Array& columns,
                              nb::handle values) { set_entries(a, rows, columns, to_operand(values, &a.context())); })
-      .def("set_diagonal", [](Matrix& a, nb::handle values, Size offset) { set_diagonal(a, to_operand(values, &a.context()), offset); })
+      .def("set_diagonal",
+           [](Matrix& a, nb::handle values, Size offset) { set_diagonal(a, to_operand(values, &a.context()), offset); })
       .def("clear_lines", clear_lines)
       .def("add", add)
       .def("multiply_entries", multiply_entries)
@@ -47,7 +48,8 @@ void bind_sparse(nb::module_& m) {
     const DType given = promote(index_type(0, rows.dtype), index_type(0, columns.dtype));
     return from(index_type(std::max(height, width), given));
   });
-  m.def("resolve_indices", [](const Array& given, Size extent, const std::string& what) { return resolve_indices(given, extent, what); });
+  m.def("resolve_indices",
+        [](const Array& given, Size extent, const std::string& what) { return resolve_indices(given, extent, what); });
   m.def("from_compressed", from_compressed);
   m.def("from_dense", from_dense);
   m.def("from_diagonals", [](const Arrays& diagonals, const Shape& offsets, Size height, Size width, nb::handle dtype) {

@@ -41,7 +41,8 @@ Matrix smoothed_aggregation(const Smoother& level, double threshold) {
   const Array targets = empty(context, {pattern.size()}, index);
   const Array weights = empty(context, {pattern.size()}, a.dtype());
   kernels.each("smooth_aggregates", pattern.size(),
-               {rows, pattern.columns, a.values, links, level.inverse_diagonal, aggregates, 4.0 / 3 / level.radius, Out{targets}, Out{weights}});
+               {rows, pattern.columns, a.values, links, level.inverse_diagonal, aggregates, 4.0 / 3 / level.radius,
+                Out{targets}, Out{weights}});
   return Assembly(size, last_of(earlier_roots), rows, targets, true).matrix(weights);
 }
 

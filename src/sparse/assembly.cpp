@@ -27,8 +27,8 @@ void check_index_arrays(Size height, Size width, const Array& rows, const Array&
 }
 
 [[noreturn]] void refuse_entry(Size number, Size height, Size width, const Array& rows, const Array& columns) {
-  fail(ErrorKind::invalid_argument, "entry {} has the indices ({}, {}), which are out of range for the shape ({}, {})", number,
-       item(pick(rows, 0, number)).text(), item(pick(columns, 0, number)).text(), height, width);
+  fail(ErrorKind::invalid_argument, "entry {} has the indices ({}, {}), which are out of range for the shape ({}, {})",
+       number, item(pick(rows, 0, number)).text(), item(pick(columns, 0, number)).text(), height, width);
 }
 
 Array as_indices(const Array& given, DType index) {
@@ -89,7 +89,8 @@ Assembly::Assembly(Size height, Size width, const Array& given_rows, const Array
 
   const Array lengths = full(context, {height}, 0, index);
   const Array first_bad = full(context, {}, count_, DType::int64);
-  kernels.each("count_rows", count_, {all_rows, all_columns, height, width, drops_negative, Out{lengths}, Out{first_bad}});
+  kernels.each("count_rows", count_,
+               {all_rows, all_columns, height, width, drops_negative, Out{lengths}, Out{first_bad}});
   Array starts = starts_from(lengths, index);
   const Shape found = to_host(stack({first_bad, pick(starts, 0, height)}, 0));
   if (found[0] < count_) refuse_entry(found[0], height, width, given_rows, given_columns);

@@ -8,7 +8,8 @@ namespace anywarp::sparse {
 /// All that depends on the indices, so that new values take one pass.
 class Assembly {
  public:
-  /// Throws for an index that is out of range. With `drops_negative`, a triplet with a negative one is left out instead.
+  /// Throws for an index that is out of range. With `drops_negative`, a triplet with a negative one is left out
+  /// instead.
   Assembly(Size height, Size width, const Array& rows, const Array& columns, bool drops_negative);
 
   /// `given` has a value for each triplet.

@@ -16,7 +16,8 @@ namespace {
 
 void need_one_shape(std::string_view operation, const Matrix& a, const Matrix& b) {
   if (a.height() != b.height() || a.width() != b.width())
-    fail(ErrorKind::invalid_argument, "{}: the shapes ({}, {}) and ({}, {}) differ", operation, a.height(), a.width(), b.height(), b.width());
+    fail(ErrorKind::invalid_argument, "{}: the shapes ({}, {}) and ({}, {}) differ", operation, a.height(), a.width(),
+         b.height(), b.width());
 }
 
 Size checked_product(Size a, Size b) {
@@ -50,15 +51,17 @@ Matrix from_diagonals(const Arrays& diagonals, const Shape& offsets, Size height
   Arrays values;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (offsets[i] > width || offsets[i] < -height)
-      fail(ErrorKind::invalid_argument, "diags: the offset {} is outside the shape ({}, {})", offsets[i], height, width);
+      fail(ErrorKind::invalid_argument, "diags: the offset {} is outside the shape ({}, {})", offsets[i], height,
+           width);
     const Diagonal place(height, width, offsets[i]);
     const Array given = flatten(diagonals[i]);
     if (diagonals[i].rank() > 1 || (given.size() != 1 && given.size() < place.length))
-      fail(ErrorKind::invalid_argument, "diags: the diagonal at offset {} needs {} values, and has the shape {}", offsets[i], place.length,
-           describe(diagonals[i].shape));
+      fail(ErrorKind::invalid_argument, "diags: the diagonal at offset {} needs {} values, and has the shape {}",
+           offsets[i], place.length, describe(diagonals[i].shape));
     rows.push_back(astype(place.rows(context), index));
     columns.push_back(astype(place.columns(context), index));
-    values.push_back(astype(given.size() == 1 ? broadcast_to(given, {place.length}) : part(given, 0, place.length), dtype));
+    values.push_back(
+        astype(given.size() == 1 ? broadcast_to(given, {place.length}) : part(given, 0, place.length), dtype));
   }
   return without_zeros(assemble({height, width, concat(rows, 0), concat(columns, 0), concat(values, 0)}));
 }
@@ -71,7 +74,8 @@ Matrix kron(const Matrix& a, const Matrix& b) {
     return flatten((expand_dims(astype(outer, index), {1}) * extent) + inner);
   };
   return assemble({height, width, pairs(a.pattern->rows(), b.height(), b.pattern->rows()),
-                   pairs(a.pattern->columns, b.width(), b.pattern->columns), flatten(expand_dims(a.values, {1}) * b.values)});
+                   pairs(a.pattern->columns, b.width(), b.pattern->columns),
+                   flatten(expand_dims(a.values, {1}) * b.values)});
 }
 
 Matrix from_parts(const std::vector<PlacedMatrix>& parts, Size height, Size width) {

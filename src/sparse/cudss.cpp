@@ -17,7 +17,8 @@ using nvidia::pointer;
 
 // The values of the library's enumerations.
 constexpr int kAnalysis = 0x3, kFactorization = 0x4, kSolve = 0x3f0;
-constexpr int kMatchingSetting = 3, kAutomaticMatching = 6, kRefinementSetting = 5;
+constexpr int kOrderingSetting = 0, kMatchingSetting = 3, kRefinementSetting = 5;
+constexpr int kMinimumDegree = 3, kAutomaticMatching = 6;
 constexpr int kReplacedPivots = 2;
 constexpr int kInt32 = 10, kInt64 = 24;
 
@@ -43,13 +44,17 @@ class Factors final : public Operator {
     void* data = nullptr;
     api().call(context, "cudssDataCreate", library_.get(), &data);
     data_ = Handle(data, [this](void* made) { destroy("cudssDataDestroy", library_.get(), made); });
-    for (const auto& [setting, value] : {std::pair(kMatchingSetting, kAutomaticMatching), {kRefinementSetting, 2}})
+    // Nested dissection, the default, takes longer to find than it saves on a small matrix.
+    const int ordering = size <= 100000 ? kMinimumDegree : 0;
+    for (const auto& [setting, value] :
+         {std::pair(kMatchingSetting, kAutomaticMatching), {kRefinementSetting, 2}, {kOrderingSetting, ordering}})
       api().call(context, "cudssConfigSet", settings_.get(), setting, &value, sizeof value);
     const Pattern& pattern = *a_.pattern;
     const int index = pattern.index() == DType::int32 ? kInt32 : kInt64;
     const int value = nvidia::type_code(a_.dtype());
-    matrix_ = make("cudssMatrixDestroy", "cudssMatrixCreateCsr", size, size, pattern.size(), pointer(pattern.starts, false), nullptr,
-                   pointer(pattern.columns, false), pointer(a_.values, false), index, index, value, 0, 0, 0);
+    matrix_ =
+        make("cudssMatrixDestroy", "cudssMatrixCreateCsr", size, size, pattern.size(), pointer(pattern.starts, false),
+             nullptr, pointer(pattern.columns, false), pointer(a_.values, false), index, index, value, 0, 0, 0);
     given_ = make("cudssMatrixDestroy", "cudssMatrixCreateDn", size, Size{1}, size, pointer(b_, true), value, 0);
     solved_ = make("cudssMatrixDestroy", "cudssMatrixCreateDn", size, Size{1}, size, pointer(x_, true), value, 0);
     execute(kAnalysis);
@@ -87,7 +92,8 @@ class Factors final : public Operator {
   void execute(int phase) {
     pointer(x_, true);  // Orders this stream after any other that has solved.
     api().call(context, "cudssSetStream", library_.get(), nvidia::current_stream(context));
-    api().call(context, "cudssExecute", library_.get(), phase, settings_.get(), data_.get(), matrix_.get(), solved_.get(), given_.get());
+    api().call(context, "cudssExecute", library_.get(), phase, settings_.get(), data_.get(), matrix_.get(),
+               solved_.get(), given_.get());
   }
 
   void apply_exactly(const Array& x, const Array& y) override {
@@ -104,9 +110,11 @@ class Factors final : public Operator {
     const double error = item(max(abs(b - multiply(a_, x)) / terms)).value.real();
     std::int64_t replaced = 0;
     std::size_t written = 0;
-    api().call(context, "cudssDataGet", library_.get(), data_.get(), kReplacedPivots, &replaced, static_cast<std::size_t>(bytes_of(a_.pattern->index())), &written);
+    api().call(context, "cudssDataGet", library_.get(), data_.get(), kReplacedPivots, &replaced,
+               static_cast<std::size_t>(bytes_of(a_.pattern->index())), &written);
     if (replaced != 0 || !(error < 1000 * epsilon_of(a_.dtype())))
-      fail(ErrorKind::linear_algebra, "cuDSS replaced {} tiny pivots, and left a backward error of {:.1e}", replaced, error);
+      fail(ErrorKind::linear_algebra, "cuDSS replaced {} tiny pivots, and left a backward error of {:.1e}", replaced,
+           error);
   }
 
   Matrix a_;

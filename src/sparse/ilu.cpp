@@ -29,12 +29,14 @@ class Schedule {
     const Array rows = pattern.rows();
     const Array inside = upper ? pattern.columns > rows : pattern.columns < rows;
     const SharedPattern dependants = Assembly(size, size, where(inside, pattern.columns, -1), rows, true).pattern();
-    const Array waits = upper ? part(pattern.starts, 1, size + 1) - diagonals - 1 : diagonals - part(pattern.starts, 0, size);
+    const Array waits =
+        upper ? part(pattern.starts, 1, size + 1) - diagonals - 1 : diagonals - part(pattern.starts, 0, size);
     const Array ready = nonzero(equal(waits, 0))[0];
     const Array queue = empty(context, {size}, pattern.index());
     const Array levels = empty(context, {size}, pattern.index());
     assign(part(queue, 0, ready.size()), ready);
-    kernels.run("find_levels", 1, threads_, {ready.size(), dependants->starts, dependants->columns, Out{waits}, Out{queue}, Out{levels}});
+    kernels.run("find_levels", 1, threads_,
+                {ready.size(), dependants->starts, dependants->columns, Out{waits}, Out{queue}, Out{levels}});
     order_ = astype(argsort(levels, 0, false), pattern.index());
     const Array widths = bincount(levels, {}, 0);
     starts_ = starts_from(widths, pattern.index());
@@ -49,7 +51,8 @@ class Schedule {
   }
 
   void run(const Kernels& kernels, const char* name, Words matrix, Words words) const {
-    for (const Run& one : runs_) kernels.run(name, one.blocks, threads_, {one.first, one.last, starts_, order_}, matrix, words);
+    for (const Run& one : runs_)
+      kernels.run(name, one.blocks, threads_, {one.first, one.last, starts_, order_}, matrix, words);
   }
 
  private:
@@ -66,7 +69,8 @@ Array find_diagonals(const Pattern& pattern) {
   const Array own = numbers(pattern.context(), pattern.height, pattern.index());
   Array places = pattern.locate(own, own);
   if (whole(any(places < 0)))
-    fail(ErrorKind::linear_algebra, "ilu0: row {} has no diagonal entry, and ILU(0) does not pivot", whole(position_of(Op::minimum, places, {}, false)));
+    fail(ErrorKind::linear_algebra, "ilu0: row {} has no diagonal entry, and ILU(0) does not pivot",
+         whole(position_of(Op::minimum, places, {}, false)));
   return places;
 }
 
@@ -77,7 +81,8 @@ class Ilu final : public Operator {
     const Array pivots = at(factors_.values, diagonals_);
     const Array bad = equal(pivots, 0) | equal(array::apply(Op::isfinite, {pivots}), false);
     if (whole(any(bad)))
-      fail(ErrorKind::linear_algebra, "ilu0: the pivot of row {} is zero or not finite, and ILU(0) does not pivot", whole(position_of(Op::maximum, bad, {}, false)));
+      fail(ErrorKind::linear_algebra, "ilu0: the pivot of row {} is zero or not finite, and ILU(0) does not pivot",
+           whole(position_of(Op::maximum, bad, {}, false)));
   }
 
  private:
@@ -93,7 +98,8 @@ class Ilu final : public Operator {
   Matrix factors_;
   Array diagonals_ = find_diagonals(*factors_.pattern);
   Kernels kernels_{context, "ilu", factors_.dtype(), factors_.pattern->index()};
-  Schedule lower_{*factors_.pattern, diagonals_, kernels_, false}, upper_{*factors_.pattern, diagonals_, kernels_, true};
+  Schedule lower_{*factors_.pattern, diagonals_, kernels_, false},
+      upper_{*factors_.pattern, diagonals_, kernels_, true};
 };
 
 }  // namespace

@@ -63,7 +63,8 @@ Array resolve_indices(const Array& given, Size extent, std::string_view what) {
     return nonzero(given)[0];
   }
   if (given.size() == 0) return astype(given, DType::int64);
-  if (!is_integer(given.dtype)) fail(ErrorKind::bad_index, "{} indices must be integers, not {}", what, name_of(given.dtype));
+  if (!is_integer(given.dtype))
+    fail(ErrorKind::bad_index, "{} indices must be integers, not {}", what, name_of(given.dtype));
   for (const Number& end : {item(min(given)), item(max(given))}) {
     if (end.whole < -extent || end.whole >= extent)
       fail(ErrorKind::bad_index, "{} index {} is out of range for {} {}s", what, end.text(), extent, what);

@@ -11,11 +11,12 @@ namespace anywarp::sparse {
 Kernels::Kernels(Context& context, std::string_view file, DType value, DType index)
     : context_(&context),
       has_groups_(!context.info.threads_are_lanes || Pool::check != 0),
-      source_(fmt::format("#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\nusing Real = {};\n"
-                          "using Wide = {};\nusing Index = {};\nconstexpr bool kGroups = {};\n"
-                          "#include <anywarp/sparse/{}.cuh>\n",
-                          info(value).in_kernels, info(real_of(value)).in_kernels, info(wide_type(value)).in_kernels,
-                          info(index).in_kernels, has_groups(), file)) {}
+      source_(
+          fmt::format("#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\nusing Real = {};\n"
+                      "using Wide = {};\nusing Index = {};\nconstexpr bool kGroups = {};\n"
+                      "#include <anywarp/sparse/{}.cuh>\n",
+                      info(value).in_kernels, info(real_of(value)).in_kernels, info(wide_type(value)).in_kernels,
+                      info(index).in_kernels, has_groups(), file)) {}
 
 void Kernels::launch(const char* name, Size blocks, std::uint32_t threads, std::initializer_list<Words> parts) const {
   constexpr std::size_t kMostWords = 24;
@@ -46,7 +47,8 @@ void Kernels::run(const char* name, Size blocks, std::uint32_t threads, Words fi
   launch(name, blocks, threads, {first, second, third});
 }
 
-Size Kernels::share_out(const char* name, Size count, Size turn, std::uint32_t threads, Words first, Words second, Words third) const {
+Size Kernels::share_out(const char* name, Size count, Size turn, std::uint32_t threads, Words first, Words second,
+                        Words third) const {
   if (count == 0) return 0;
   const Size span = turn * divide_up(count, turn * kMostBlocks);
   launch(name, divide_up(count, span), threads, {{count, span}, first, second, third});

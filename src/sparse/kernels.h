@@ -41,11 +41,14 @@ class Kernels {
  public:
   Kernels(Context& context, std::string_view file, DType value, DType index = DType::int32);
 
-  void run(const char* name, Size blocks, std::uint32_t threads, Words first, Words second = {}, Words third = {}) const;
+  void run(const char* name, Size blocks, std::uint32_t threads, Words first, Words second = {},
+           Words third = {}) const;
   /// For a kernel that starts with `SPREAD`, over `count` items of 2^`group_bits` lanes each. Returns its blocks.
   Size spread(const char* name, Size count, int group_bits, Words first, Words second = {},  // NOLINT(*-nodiscard)
               Words third = {}) const;
-  Size each(const char* name, Size count, Words words) const { return spread(name, count, 0, words); }  // NOLINT(*-nodiscard)
+  Size each(const char* name, Size count, Words words) const {
+    return spread(name, count, 0, words);
+  }  // NOLINT(*-nodiscard)
 
   /// The same, for a kernel that only streams through vectors, and so suits vector lanes too.
   Size stream(const char* name, Size count, Words first, Words second = {}) const;  // NOLINT(*-nodiscard)
@@ -57,7 +60,8 @@ class Kernels {
  private:
   void launch(const char* name, Size blocks, std::uint32_t threads, std::initializer_list<Words> parts) const;
 
-  Size share_out(const char* name, Size count, Size turn, std::uint32_t threads, Words first, Words second, Words third) const;
+  Size share_out(const char* name, Size count, Size turn, std::uint32_t threads, Words first, Words second,
+                 Words third) const;
 
   Context* context_;
   bool has_groups_;

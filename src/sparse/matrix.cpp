@@ -27,8 +27,8 @@ Array Pattern::locate(const Array& wanted_rows, const Array& wanted_columns) con
   Array places = empty(context(), wanted_rows.shape, index());
   Kernels(context(), "assembly", DType::float64, index())
       .each("locate", places.size(),
-            {starts, columns, as_contiguous(astype(wanted_rows, index())), as_contiguous(astype(wanted_columns, index())),
-             Out{places}});
+            {starts, columns, as_contiguous(astype(wanted_rows, index())),
+             as_contiguous(astype(wanted_columns, index())), Out{places}});
   return places;
 }
 
@@ -38,51 +38,61 @@ Matrix Matrix::with(const Array& other) const {
 }
 
 void check_extents(Size height, Size width) {
-  if (height < 0 || width < 0) fail(ErrorKind::invalid_argument, "a matrix cannot have the shape ({}, {})", height, width);
+  if (height < 0 || width < 0)
+    fail(ErrorKind::invalid_argument, "a matrix cannot have the shape ({}, {})", height, width);
 }
 
 void check_values(const Array& values, Size count, const Context& context) {
   if (values.shape != Shape{count})
-    fail(ErrorKind::invalid_argument, "{} indices need values of the shape ({},), not {}", count, count, describe(values.shape));
+    fail(ErrorKind::invalid_argument, "{} indices need values of the shape ({},), not {}", count, count,
+         describe(values.shape));
   if (values.dtype == DType::float16) fail(ErrorKind::wrong_type, "a sparse matrix cannot hold float16; use float32");
   if (&values.context() != &context)
-    fail(ErrorKind::invalid_argument, "the indices are on {}, and the values on {}", context.info.id, values.context().info.id);
+    fail(ErrorKind::invalid_argument, "the indices are on {}, and the values on {}", context.info.id,
+         values.context().info.id);
 }
 
 void need_square(std::string_view operation, Size height, Size width) {
   if (height != width)
-    fail(ErrorKind::invalid_argument, "{}: the matrix must be square, and has the shape ({}, {})", operation, height, width);
+    fail(ErrorKind::invalid_argument, "{}: the matrix must be square, and has the shape ({}, {})", operation, height,
+         width);
 }
 
 Matrix from_compressed(Size height, Size width, const Array& starts, const Array& columns, const Array& values) {
   check_extents(height, width);
   if (starts.rank() != 1 || starts.size() - 1 != height || !is_integer(starts.dtype))
-    fail(ErrorKind::invalid_argument, "indptr must be {} + 1 integers, and is {} of the shape {}", height, name_of(starts.dtype), describe(starts.shape));
+    fail(ErrorKind::invalid_argument, "indptr must be {} + 1 integers, and is {} of the shape {}", height,
+         name_of(starts.dtype), describe(starts.shape));
   check_index_array(columns, "indices");
   check_values(values, columns.size(), common_context(std::array{starts, columns}));
   const Size count = columns.size();
-  const DType index = index_type(std::max({height, width, count}), promote(index_type(0, starts.dtype), index_type(0, columns.dtype)));
+  const DType index =
+      index_type(std::max({height, width, count}), promote(index_type(0, starts.dtype), index_type(0, columns.dtype)));
   const Array own_starts = astype(starts, index);
   const Array own_columns = astype(columns, index);
-  if (whole(pick(own_starts, 0, 0)) != 0 || last_of(own_starts) != count || whole(any((own_starts < 0) | (own_starts > count))) ||
-      whole(any(lengths_from(own_starts) < 0)))
+  if (whole(pick(own_starts, 0, 0)) != 0 || last_of(own_starts) != count ||
+      whole(any((own_starts < 0) | (own_starts > count))) || whole(any(lengths_from(own_starts) < 0)))
     fail(ErrorKind::invalid_argument, "indptr must rise from 0 to the number of entries, {}, and never fall", count);
   Matrix matrix{std::make_shared<Pattern>(height, width, own_starts, own_columns), as_contiguous(values)};
   if (count == 0) return matrix;
   const Array rows = matrix.pattern->rows();
-  const Array unsorted = equal(lengths_from(rows), 0) & (part(own_columns, 1, count) <= part(own_columns, 0, count - 1));
+  const Array unsorted =
+      equal(lengths_from(rows), 0) & (part(own_columns, 1, count) <= part(own_columns, 0, count - 1));
   if (whole(any((own_columns < 0) | (own_columns >= width)) | any(unsorted)))
     return assemble({height, width, rows, own_columns, values});
   return matrix;
 }
 
 Matrix from_dense(const Array& dense) {
-  if (dense.rank() != 2) fail(ErrorKind::invalid_argument, "a matrix has two dimensions, not the shape {}", describe(dense.shape));
+  if (dense.rank() != 2)
+    fail(ErrorKind::invalid_argument, "a matrix has two dimensions, not the shape {}", describe(dense.shape));
   const Array mask = not_equal(dense, 0);
   const Array values = compress(dense, mask);
   const DType index = index_type(std::max({dense.shape[0], dense.shape[1], values.size()}));
   const Array columns = compress(broadcast_to(numbers(dense.context(), dense.shape[1], index), dense.shape), mask);
-  return Matrix{std::make_shared<Pattern>(dense.shape[0], dense.shape[1], starts_from(sum(mask, Shape{1}), index), columns)}.with(values);
+  return Matrix{
+      std::make_shared<Pattern>(dense.shape[0], dense.shape[1], starts_from(sum(mask, Shape{1}), index), columns)}
+      .with(values);
 }
 
 Array to_dense(const Matrix& matrix) {
@@ -97,15 +107,17 @@ Triplets to_triplets(const Matrix& matrix) {
 
 Matrix converted(const Matrix& matrix, DType value, DType index) {
   const Pattern& old = *matrix.pattern;
-  return {index == old.index() ? matrix.pattern
-                               : std::make_shared<Pattern>(old.height, old.width, astype(old.starts, index), astype(old.columns, index)),
+  return {index == old.index()
+              ? matrix.pattern
+              : std::make_shared<Pattern>(old.height, old.width, astype(old.starts, index), astype(old.columns, index)),
           astype(matrix.values, value)};
 }
 
 Matrix transposed(const Matrix& matrix, bool remember) {
   const Pattern& pattern = *matrix.pattern;
   const auto order = pattern.transposition ? pattern.transposition
-                                           : std::make_shared<Assembly>(pattern.width, pattern.height, pattern.columns, pattern.rows(), false);
+                                           : std::make_shared<Assembly>(pattern.width, pattern.height, pattern.columns,
+                                                                        pattern.rows(), false);
   if (remember) pattern.transposition = order;
   return order->matrix(matrix.values);
 }

@@ -27,7 +27,8 @@ SharedPattern product_pattern(const Pattern& a, const Pattern& b) {
   const Shape rows = to_host(edges);
   const Shape slots = to_host(at(set_starts, edges));
   const Shape entries = to_host(at(a.starts, edges));
-  const Size room = std::max<Size>(1, std::ssize(rows) > 1 ? std::ranges::max(to_host(lengths_from(at(set_starts, edges)))) : 0);
+  const Size room =
+      std::max<Size>(1, std::ssize(rows) > 1 ? std::ranges::max(to_host(lengths_from(at(set_starts, edges)))) : 0);
   const Array sets = empty(context, {room}, index);
   const Array lists = empty(context, {room}, index);
   const Array a_rows = a.rows();
@@ -36,11 +37,12 @@ SharedPattern product_pattern(const Pattern& a, const Pattern& b) {
   for (std::size_t i = 0; i + 1 < rows.size(); ++i) {
     assign(sets, -1);
     kernels.each("fill_sets", entries[i + 1] - entries[i],
-                 {part(a_rows, entries[i], entries[i + 1]), part(a.columns, entries[i], entries[i + 1]), b.starts, b.columns, set_starts,
-                  slots[i], Out{sets}, Out{lists}, Out{lengths}});
+                 {part(a_rows, entries[i], entries[i + 1]), part(a.columns, entries[i], entries[i + 1]), b.starts,
+                  b.columns, set_starts, slots[i], Out{sets}, Out{lists}, Out{lengths}});
     const Array starts = starts_from(part(lengths, rows[i], rows[i + 1]), index);
     found.push_back(empty(context, {last_of(starts)}, index));
-    kernels.each("gather_lists", rows[i + 1] - rows[i], {starts, part(set_starts, rows[i], rows[i + 1]), slots[i], lists, Out{found.back()}});
+    kernels.each("gather_lists", rows[i + 1] - rows[i],
+                 {starts, part(set_starts, rows[i], rows[i + 1]), slots[i], lists, Out{found.back()}});
   }
   Array columns = concat(std::exchange(found, {}), 0);
   const DType wide = index_type(columns.size(), index);
@@ -59,15 +61,15 @@ Matrix product_in(const SharedPattern& pattern, const Matrix& given_a, const Mat
   while (kernels.has_groups() && group_bits < 5 && b.pattern->size() > b.height() << group_bits) ++group_bits;
   const Array values = full(a.context(), {pattern->size()}, 0, a.dtype());
   kernels.spread("add_products", a.height(), group_bits,
-                 {group_bits, a.pattern->starts, a.pattern->columns, a.values, b.pattern->starts, b.pattern->columns, b.values, pattern->starts,
-                  pattern->columns, Out{values}});
+                 {group_bits, a.pattern->starts, a.pattern->columns, a.values, b.pattern->starts, b.pattern->columns,
+                  b.values, pattern->starts, pattern->columns, Out{values}});
   return {pattern, values};
 }
 
 Matrix multiply(const Matrix& a, const Matrix& b) {
   if (a.width() != b.height())
-    fail(ErrorKind::invalid_argument, "matmul: a matrix of the shape ({}, {}) cannot multiply the shape ({}, {})", a.height(), a.width(), b.height(),
-         b.width());
+    fail(ErrorKind::invalid_argument, "matmul: a matrix of the shape ({}, {}) cannot multiply the shape ({}, {})",
+         a.height(), a.width(), b.height(), b.width());
   common_context(std::array{a.values, b.values});
   const DType result = promote(a.dtype(), b.dtype());
   const DType index = promote(a.pattern->index(), b.pattern->index());

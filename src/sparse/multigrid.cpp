@@ -23,9 +23,13 @@ Array dense_inverse(const Matrix& a, const Array& noise) {
 }  // namespace
 
 Multigrid::Multigrid(const Matrix& matrix, double threshold, Size degree)
-    : Operator(matrix.context(), matrix.height(), solving_type(matrix.dtype())), threshold_(threshold), degree_(degree) {
+    : Operator(matrix.context(), matrix.height(), solving_type(matrix.dtype())),
+      threshold_(threshold),
+      degree_(degree) {
   if (degree < 1 || !(threshold >= 0 && threshold < 1))
-    fail(ErrorKind::invalid_argument, "amg: the degree must be at least 1, and the threshold from 0 to below 1; they are {} and {}", degree, threshold);
+    fail(ErrorKind::invalid_argument,
+         "amg: the degree must be at least 1, and the threshold from 0 to below 1; they are {} and {}", degree,
+         threshold);
   if (size > INT32_MAX) fail(ErrorKind::unsupported, "amg takes at most 2^31 - 1 rows, and the matrix has {}", size);
   levels_ = build(matrix, true);
 }
@@ -33,7 +37,8 @@ Multigrid::Multigrid(const Matrix& matrix, double threshold, Size degree)
 void Multigrid::refresh(const Matrix& matrix) {
   const Matrix& old = levels_.front().matrix;
   if (solving_type(matrix.dtype()) != old.dtype() || !same_pattern(*matrix.pattern, *old.pattern))
-    fail(ErrorKind::invalid_argument, "amg: a refresh needs the same pattern of entries and the same type; make a new one instead");
+    fail(ErrorKind::invalid_argument,
+         "amg: a refresh needs the same pattern of entries and the same type; make a new one instead");
   levels_ = build({old.pattern, matrix.values}, false);
 }
 
@@ -52,7 +57,7 @@ std::vector<Multigrid::Level> Multigrid::build(const Matrix& matrix, bool coarse
     // Coarse levels are cheap, and their matrices harder.
     const Size degree = degree_ + (depth > 0);
     const Smoother& smoother = level.smoother.emplace(a, where(abs(diagonal) <= noise, 0, 1 / diagonal), degree,
-        5.0 * static_cast<double>(degree));
+                                                      5.0 * static_cast<double>(degree));
     if (coarsens && depth + 1 < kMostLevels) {
       const Matrix found = smoothed_aggregation(smoother, threshold_ * (depth > 0 ? 0.5 : 1));
       const Matrix p = converted(found, a.dtype(), a.pattern->index());

@@ -12,9 +12,11 @@ DType solving_type(DType dtype) { return dtype == DType::float16 ? DType::float3
 
 void check_vector(std::string_view name, const Array& x, const Operator& of) {
   if (x.shape != Shape{of.size})
-    fail(ErrorKind::invalid_argument, "{} has the shape {}, and the matrix has {} rows", name, describe(x.shape), of.size);
+    fail(ErrorKind::invalid_argument, "{} has the shape {}, and the matrix has {} rows", name, describe(x.shape),
+         of.size);
   if (&x.context() != &of.context)
-    fail(ErrorKind::invalid_argument, "{} is on {}, and the matrix on {}", name, x.context().info.id, of.context.info.id);
+    fail(ErrorKind::invalid_argument, "{} is on {}, and the matrix on {}", name, x.context().info.id,
+         of.context.info.id);
 }
 
 void Operator::apply(const Array& x, const Array& y) {

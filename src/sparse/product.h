@@ -19,7 +19,8 @@ class Rows {
   explicit Rows(Matrix matrix);
 
   /// Returns the kernel's blocks.
-  Size run(const Kernels& kernels, const char* name, const Array& x, Words words) const;  // NOLINT(*-nodiscard)
+  Size run(const Kernels& kernels, const char* name, const Array& x, Words first,
+           Words second = {}) const;  // NOLINT(*-nodiscard)
   void multiply(const Array& x, const Array& y) const { run(kernels, "multiply", x, {Out{y}}); }
   /// y = b + A x, or b - A x.
   void multiply_and_add(const Array& x, const Array& b, bool subtracts, const Array& y) const {

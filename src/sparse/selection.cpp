@@ -31,7 +31,8 @@ Matrix select_rows(const Matrix& matrix, const Array& rows) {
   const DType index = index_type(std::max(count, rows.size()), pattern.index());
   const Array shifts = at(pattern.starts, rows) - part(starts, 0, rows.size());
   const Array sources = iota(matrix.context(), {count}) + at(shifts, runs_from(astype(starts, index), count));
-  return {std::make_shared<Pattern>(rows.size(), pattern.width, astype(starts, index), astype(at(pattern.columns, sources), index)),
+  return {std::make_shared<Pattern>(rows.size(), pattern.width, astype(starts, index),
+                                    astype(at(pattern.columns, sources), index)),
           at(matrix.values, sources)};
 }
 
@@ -43,7 +44,9 @@ Matrix slice_columns(const Matrix& matrix, Size first, Size count, Size step) {
   const Array moved = astype(matrix.pattern->columns, DType::int64) - first;
   const Matrix kept = filtered(matrix, (moved >= 0) & (floor_divide(moved, step) < count) & equal(moved % step, 0));
   const Array columns = floor_divide(astype(kept.pattern->columns, DType::int64) - first, step);
-  return {std::make_shared<Pattern>(matrix.height(), count, kept.pattern->starts, astype(columns, matrix.pattern->index())), copy(kept.values)};
+  return {
+      std::make_shared<Pattern>(matrix.height(), count, kept.pattern->starts, astype(columns, matrix.pattern->index())),
+      copy(kept.values)};
 }
 
 void set_entries(Matrix& matrix, const Array& rows, const Array& columns, const Array& values) {
@@ -56,7 +59,8 @@ void set_entries(Matrix& matrix, const Array& rows, const Array& columns, const 
     const auto extended = [&](const Array& stored, const Array& wanted) {
       return concat({stored, astype(compress(wanted, places < 0), stored.dtype)}, 0);
     };
-    matrix = assemble({old.height, old.width, extended(old.rows, both[0]), extended(old.columns, both[1]), extended(old.values, own)});
+    matrix = assemble({old.height, old.width, extended(old.rows, both[0]), extended(old.columns, both[1]),
+                       extended(old.values, own)});
     places = matrix.pattern->locate(both[0], both[1]);
   }
   put(matrix.values, places, own);
@@ -65,8 +69,10 @@ void set_entries(Matrix& matrix, const Array& rows, const Array& columns, const 
 void set_diagonal(Matrix& matrix, const Array& values, Size offset) {
   Diagonal place(matrix.height(), matrix.width(), offset);
   if (place.length == 0 && offset != 0)
-    fail(ErrorKind::invalid_argument, "setdiag: the offset {} is outside the shape ({}, {})", offset, matrix.height(), matrix.width());
-  if (values.rank() > 1) fail(ErrorKind::invalid_argument, "setdiag: the values have the shape {}", describe(values.shape));
+    fail(ErrorKind::invalid_argument, "setdiag: the offset {} is outside the shape ({}, {})", offset, matrix.height(),
+         matrix.width());
+  if (values.rank() > 1)
+    fail(ErrorKind::invalid_argument, "setdiag: the values have the shape {}", describe(values.shape));
   if (values.rank() == 1) place.length = std::min(place.length, values.size());
   set_entries(matrix, place.rows(matrix.context()), place.columns(matrix.context()),
               values.rank() == 1 ? part(values, 0, place.length) : values);
@@ -75,7 +81,8 @@ void set_diagonal(Matrix& matrix, const Array& values, Size offset) {
 void clear_lines(const Matrix& matrix, const Array& lines, bool are_columns) {
   const Array chosen = full(matrix.context(), {are_columns ? matrix.width() : matrix.height()}, false, DType::boolean);
   put(chosen, lines, true);
-  assign(matrix.values, where(at(chosen, are_columns ? matrix.pattern->columns : matrix.pattern->rows()), false, matrix.values));
+  assign(matrix.values,
+         where(at(chosen, are_columns ? matrix.pattern->columns : matrix.pattern->rows()), false, matrix.values));
 }
 
 }  // namespace anywarp::sparse

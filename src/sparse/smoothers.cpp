@@ -62,11 +62,14 @@ double estimate_radius(const Rows& rows, const Array& inverse_diagonal) {
 
 class Jacobi final : public Operator {
  public:
-  explicit Jacobi(const Array& diagonal) : Operator(diagonal.context(), diagonal.size(), diagonal.dtype), inverse_(1 / diagonal) {}
+  explicit Jacobi(const Array& diagonal)
+      : Operator(diagonal.context(), diagonal.size(), diagonal.dtype), inverse_(1 / diagonal) {}
   [[nodiscard]] const Array* diagonal() const override { return &inverse_; }
 
  private:
-  void apply_exactly(const Array& x, const Array& y) override { kernels_.stream("scale", size, {x, inverse_, 1.0, Out{y}}); }
+  void apply_exactly(const Array& x, const Array& y) override {
+    kernels_.stream("scale", size, {x, inverse_, 1.0, Out{y}});
+  }
 
   Array inverse_;
   Kernels kernels_{context, "product", inverse_.dtype};
@@ -75,10 +78,13 @@ class Jacobi final : public Operator {
 class Chebyshev final : public Operator {
  public:
   Chebyshev(const Matrix& a, Size degree, double ratio)
-      : Operator(a.context(), a.height(), a.dtype()), smoother_(a, 1 / nonzero_diagonal("chebyshev", a), degree, ratio) {}
+      : Operator(a.context(), a.height(), a.dtype()),
+        smoother_(a, 1 / nonzero_diagonal("chebyshev", a), degree, ratio) {}
 
  private:
-  void apply_exactly(const Array& x, const Array& y) override { smoother_.improve(x, y, empty(context, y.shape, y.dtype), true); }
+  void apply_exactly(const Array& x, const Array& y) override {
+    smoother_.improve(x, y, empty(context, y.shape, y.dtype), true);
+  }
 
   Smoother smoother_;
 };
@@ -86,7 +92,11 @@ class Chebyshev final : public Operator {
 }  // namespace
 
 Smoother::Smoother(const Matrix& matrix, Array inverse, Size degree, double ratio)
-    : rows(matrix), inverse_diagonal(std::move(inverse)), radius(estimate_radius(rows, inverse_diagonal)), degree_(degree), ratio_(ratio) {}
+    : rows(matrix),
+      inverse_diagonal(std::move(inverse)),
+      radius(estimate_radius(rows, inverse_diagonal)),
+      degree_(degree),
+      ratio_(ratio) {}
 
 void Smoother::improve(const Array& b, const Array& x, const Array& spare, bool from_zero) const {
   const double centre = radius * (1 + (1 / ratio_)) / 2;
@@ -102,7 +112,8 @@ void Smoother::improve(const Array& b, const Array& x, const Array& spare, bool 
     if (k == 0 && from_zero) {
       rows.kernels.stream("scale", b.size(), {b, inverse_diagonal, step, Out{*to}});
     } else {
-      rows.run(rows.kernels, "smooth", *from, {b, inverse_diagonal, 1 + momentum, k == 1 && from_zero ? 0 : momentum, step, Out{*to}});
+      rows.run(rows.kernels, "smooth", *from,
+               {b, inverse_diagonal, 1 + momentum, k == 1 && from_zero ? 0 : momentum, step, Out{*to}});
     }
   }
 }
@@ -118,15 +129,19 @@ Array nonzero_diagonal(std::string_view operation, const Matrix& matrix) {
   need_square(operation, matrix.height(), matrix.width());
   Array diagonal = astype(diagonal_of(matrix), solving_type(matrix.dtype()));
   if (whole(any(equal(diagonal, 0))))
-    fail(ErrorKind::linear_algebra, "{}: the diagonal is zero in row {}", operation, whole(position_of(Op::maximum, equal(diagonal, 0), {}, false)));
+    fail(ErrorKind::linear_algebra, "{}: the diagonal is zero in row {}", operation,
+         whole(position_of(Op::maximum, equal(diagonal, 0), {}, false)));
   return diagonal;
 }
 
-std::shared_ptr<Operator> jacobi(const Matrix& matrix) { return std::make_shared<Jacobi>(nonzero_diagonal("jacobi", matrix)); }
+std::shared_ptr<Operator> jacobi(const Matrix& matrix) {
+  return std::make_shared<Jacobi>(nonzero_diagonal("jacobi", matrix));
+}
 
 std::shared_ptr<Operator> chebyshev(const Matrix& matrix, Size degree, double ratio) {
   if (degree < 1 || !(ratio > 1))
-    fail(ErrorKind::invalid_argument, "chebyshev: the degree must be at least 1 and the ratio above 1; they are {} and {}", degree, ratio);
+    fail(ErrorKind::invalid_argument,
+         "chebyshev: the degree must be at least 1 and the ratio above 1; they are {} and {}", degree, ratio);
   return std::make_shared<Chebyshev>(snapshot("chebyshev", matrix), degree, ratio);
 }
 

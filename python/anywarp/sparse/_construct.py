@@ -26,7 +26,13 @@ def _device_of(parts: Sequence[Any]) -> Device | None:
 
 
 def diags_array(
-    diagonals: Any, /, *, offsets: Any = 0, shape: Shape | None = None, format: str | None = None, dtype: DTypeLike | None = None
+    diagonals: Any,
+    /,
+    *,
+    offsets: Any = 0,
+    shape: Shape | None = None,
+    format: str | None = None,
+    dtype: DTypeLike | None = None,
 ) -> sparray:
     """Put each of `diagonals` at its offset. With a `shape`, a diagonal may be one number."""
     if np.ndim(offsets) == 0:
@@ -42,7 +48,11 @@ def diags_array(
 
 
 def diags(
-    diagonals: Any, offsets: Any = 0, shape: Shape | None = None, format: str | None = None, dtype: DTypeLike | None = None
+    diagonals: Any,
+    offsets: Any = 0,
+    shape: Shape | None = None,
+    format: str | None = None,
+    dtype: DTypeLike | None = None,
 ) -> sparray:
     """Do as `diags_array`, for SciPy's older interface."""
     return _older(diags_array(diagonals, offsets=offsets, shape=shape, format=format, dtype=dtype))
@@ -59,7 +69,9 @@ def spdiags(data: Any, diags: Any, m: Any = None, n: int | None = None, format: 
     return _older(diags_array(parts, offsets=offsets, shape=shape, format=format, dtype=rows.dtype))
 
 
-def eye_array(m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = float, format: str | None = None) -> sparray:
+def eye_array(
+    m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = float, format: str | None = None
+) -> sparray:
     """Put ones on diagonal `k`."""
     return diags_array([1], offsets=[k], shape=(m, m if n is None else n), format=format, dtype=dtype)
 
@@ -103,7 +115,9 @@ def _join(blocks: dict[tuple[int, int], Any], format: str | None, dtype: DTypeLi
     for place, part in parts.items():
         for axis, name in enumerate(("rows", "columns")):
             if (known := extents[axis][place[axis]]) not in {None, part.shape[axis]}:
-                raise ValueError(f"block {place} has {part.shape[axis]} {name}, and the others in its line have {known}")
+                raise ValueError(
+                    f"block {place} has {part.shape[axis]} {name}, and the others in its line have {known}"
+                )
             extents[axis][place[axis]] = part.shape[axis]
     tops, lefts = (list(accumulate((extent or 0 for extent in line), initial=0)) for line in extents)
     placed = [(part._rows(), tops[i], lefts[j]) for (i, j), part in parts.items()]
@@ -116,7 +130,9 @@ def _grid(blocks: Sequence[Sequence[Any]]) -> dict[tuple[int, int], Any]:
     return {(i, j): block for i, line in enumerate(blocks) for j, block in enumerate(line) if block is not None}
 
 
-def block_array(blocks: Sequence[Sequence[Any]], *, format: str | None = None, dtype: DTypeLike | None = None) -> sparray:
+def block_array(
+    blocks: Sequence[Sequence[Any]], *, format: str | None = None, dtype: DTypeLike | None = None
+) -> sparray:
     """Join a grid of matrices, in which None stands for zeros."""
     return _join(_grid(blocks), format, dtype, as_matrix=False)
 

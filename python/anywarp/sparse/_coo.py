@@ -43,7 +43,9 @@ class coo_array(sparray):
         same = other if isinstance(other, coo_array) else self._of(other._rows())
         self._data, self.row, self.col, self._shape = same.data, same.row, same.col, same.shape
 
-    def __init__(self, arg1: Any, shape: Shape | None = None, dtype: Any = None, copy: bool = False, **options: Any) -> None:
+    def __init__(
+        self, arg1: Any, shape: Shape | None = None, dtype: Any = None, copy: bool = False, **options: Any
+    ) -> None:
         """Take what any sparse matrix is made from."""
         super().__init__(arg1, shape, dtype, copy, **options)
         if copy:

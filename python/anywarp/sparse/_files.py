@@ -120,14 +120,19 @@ def _read(file: IO[bytes]) -> Any:
         number = body.count(b"\n", 0, good.end())
         wanted = ("two indices and " if header.is_sparse else "") + f"a value that is {header.banner[3]}"
         wanted = wanted if _FIELDS[header.banner[3]] else "two indices"
-        raise _LineError(header.lines + number + 1, f"expected {wanted}, not {_quote(raw.split(maxsplit=number + 1, sep=bytes([10]))[number])}")
+        raise _LineError(
+            header.lines + number + 1,
+            f"expected {wanted}, not {_quote(raw.split(maxsplit=number + 1, sep=bytes([10]))[number])}",
+        )
     plain = _BLANK_LINE.sub(b"", b"\n" + (_PLUS.sub(b"", body) if b"+" in body else body))
     found = plain.count(b"\n") - 1
     if found < header.entries:
         last = header.lines + body.rstrip().count(b"\n") + (found > 0)
         raise _LineError(last, f"the file ends after {found} of the {header.entries} entries that its header promises")
     if found > header.entries:
-        raise _LineError(header.lines + _line_of_entry(body, header.entries), f"the header promises only {header.entries} entries")
+        raise _LineError(
+            header.lines + _line_of_entry(body, header.entries), f"the header promises only {header.entries} entries"
+        )
     start = f"%%MatrixMarket {' '.join(header.banner[1:])}\n{' '.join(map(str, header.sizes))}"
     try:
         return scipy.io.mmread(io.BytesIO(start.encode() + plain), spmatrix=False)
@@ -139,7 +144,9 @@ def _read(file: IO[bytes]) -> Any:
         raise _LineError(number, f"{place[2].rstrip('.').lower()}; the shape is {tuple(header.sizes[:2])}") from None
 
 
-def mmread(source: str | os.PathLike[str] | IO[Any], *, spmatrix: bool = False, device: Device | str | None = None) -> Any:
+def mmread(
+    source: str | os.PathLike[str] | IO[Any], *, spmatrix: bool = False, device: Device | str | None = None
+) -> Any:
     """Read a Matrix Market file, plain or compressed by gzip or bzip2. It gives a `coo_array`, or a dense array."""
     with ExitStack() as stack:
         file: Any
@@ -157,7 +164,11 @@ def mmread(source: str | os.PathLike[str] | IO[Any], *, spmatrix: bool = False, 
             raise ValueError(f"{name}, line {error.args[0]}: {error.args[1]}") from None
         except (EOFError, zlib.error, OSError) as error:
             raise ValueError(f"{name} is damaged or cut short: {error}") from None
-    return class_for("coo", spmatrix)(found, device=device) if hasattr(found, "tocsr") else _core.asarray(found, device=device)
+    return (
+        class_for("coo", spmatrix)(found, device=device)
+        if hasattr(found, "tocsr")
+        else _core.asarray(found, device=device)
+    )
 
 
 def mmwrite(target: str | os.PathLike[str] | IO[bytes], a: Any, comment: str | None = None, **options: Any) -> None:

@@ -1,6 +1,6 @@
 // Aggregates round the roots of a distance-2 maximal independent set, after Bell, Dalton and Olson, "Exposing
-// fine-grained parallelism in algebraic multigrid methods" (2012). `links` has, for each entry of the matrix, its column
-// if the coupling is strong, and otherwise -1.
+// fine-grained parallelism in algebraic multigrid methods" (2012). `links` has, for each entry of the matrix, its
+// column if the coupling is strong, and otherwise -1.
 #pragma once
 
 #include "common.cuh"
@@ -14,7 +14,8 @@ AW_INLINE Real coupling(Value value, Value inverse_diagonal, Real own_scale, Rea
   return opposes ? op_abs(value) * (own_scale * other_scale) : 0;
 }
 
-#define COUPLINGS const Index *starts, const Index *columns, const Value *values, const Value *inverse_diagonal, const Real *scales
+#define COUPLINGS \
+  const Index *starts, const Index *columns, const Value *values, const Value *inverse_diagonal, const Real *scales
 #define COUPLING(k) \
   (columns[k] == row ? Real(0) : coupling(values[k], inverse_diagonal[row], scales[row], scales[columns[k]]))
 

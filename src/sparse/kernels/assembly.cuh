@@ -1,5 +1,5 @@
-// From triplets to sorted rows. Atomics deal the triplets to their rows in any order, and sorting each row by column and
-// then by the triplet's number makes the result repeatable.
+// From triplets to sorted rows. Atomics deal the triplets to their rows in any order, and sorting each row by column
+// and then by the triplet's number makes the result repeatable.
 #pragma once
 
 #include "common.cuh"

@@ -6,7 +6,20 @@
 
 struct State : Progress {
   Wide rho, alpha, beta;  ///< `alpha` is the step along `p` that `x` is still to take.
+  unsigned finished;      ///< Blocks of the running kernel.
 };
+
+/// The last block to finish sees the sums of all, and takes the decision. That saves two launches in five.
+AW_INLINE bool finishes_last(State* state) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(&state->finished, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  return is_last;
+}
 
 AW_INLINE void turn_by(State* state, Wide rho) {
   if (!is_divisor(state, rho)) return;
@@ -30,13 +43,29 @@ KERNEL aim(SPREAD, SWEEP, const Value* z, const Value* diagonal, Value* x, Value
   }
 }
 
-KERNEL measure(DECISION) {
-  RETURN_IF_OVER;
+AW_INLINE void choose_step(DECISION) {
   const Wide curvature = total(sums, 0, blocks);
   if (threadIdx.x == 0) state->alpha = is_divisor(state, curvature) ? state->rho / curvature : Wide{};
 }
 
-KERNEL descend(SPREAD, SWEEP, const Value* q, const Value* diagonal, Value* r) {
+KERNEL measure(DECISION) {
+  RETURN_IF_OVER;
+  choose_step(blocks, state, sums);
+}
+
+KERNEL multiply_and_measure(ROWS, State* state, Wide* sums, Value* q) {
+  RETURN_IF_OVER;
+  Wide curvature{};
+  EACH_ROW {
+    q[row] = sum;
+    curvature = curvature + inner(x[row], sum);
+  }
+  leave_sum(sums, 0, curvature);
+  if (finishes_last(state)) choose_step(gridDim.x, state, sums);
+}
+
+/// It also turns, unless a preconditioner must run first.
+KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* diagonal, int64_t turns, Value* r) {
   RETURN_IF_OVER;
   const Value alpha = narrowed(state->alpha);
   double square = 0;
@@ -49,15 +78,11 @@ KERNEL descend(SPREAD, SWEEP, const Value* q, const Value* diagonal, Value* r) {
   }
   leave_sum(sums, 0, widened(square));
   if (diagonal) leave_sum(sums, 1, rho);
-}
-
-/// `which` names the sum that is the next rho, or is negative if a preconditioner must run first.
-KERNEL judge(DECISION, int64_t which) {
-  RETURN_IF_OVER;
-  const Wide square = total(sums, 0, blocks), rho = which > 0 ? total(sums, which, blocks) : square;
+  if (!finishes_last(state)) return;
+  const Wide all_squares = total(sums, 0, gridDim.x), all_rho = diagonal ? total(sums, 1, gridDim.x) : all_squares;
   if (threadIdx.x != 0) return;
-  end_step(state, sqrt(real_part(square)));
-  if (which >= 0 && state->outcome == kRunning) turn_by(state, rho);
+  end_step(state, sqrt(real_part(all_squares)));
+  if (turns && state->outcome == kRunning) turn_by(state, all_rho);
 }
 
 KERNEL catch_up(SPREAD, SWEEP, const Value* p, Value* x) {

@@ -11,19 +11,27 @@ using namespace aw;
 /// The first parameters of a kernel in which each block takes `span` neighbouring items.
 #define SPREAD const int64_t count, const int64_t span
 /// All of a block's threads make every turn, so `i` may be beyond the last item.
-#define EACH_TURN(i, step, own)                                                                            \
+#define EACH_TURN(i, step, own)                                                                       \
   for (int64_t base = blockIdx.x * span, end = min(base + span, count), i = base + (own); base < end; \
        base += (step), i = base + (own))
 #define EACH(i) EACH_TURN(i, blockDim.x, threadIdx.x) if (i < count)
 
 template <typename T>
-AW_INLINE Complex<T> operator+(Complex<T> a, Complex<T> b) { return op_add(a, b); }
+AW_INLINE Complex<T> operator+(Complex<T> a, Complex<T> b) {
+  return op_add(a, b);
+}
 template <typename T>
-AW_INLINE Complex<T> operator-(Complex<T> a, Complex<T> b) { return op_subtract(a, b); }
+AW_INLINE Complex<T> operator-(Complex<T> a, Complex<T> b) {
+  return op_subtract(a, b);
+}
 template <typename T>
-AW_INLINE Complex<T> operator*(Complex<T> a, Complex<T> b) { return op_multiply(a, b); }
+AW_INLINE Complex<T> operator*(Complex<T> a, Complex<T> b) {
+  return op_multiply(a, b);
+}
 template <typename T>
-AW_INLINE Complex<T> operator/(Complex<T> a, Complex<T> b) { return op_divide(a, b); }
+AW_INLINE Complex<T> operator/(Complex<T> a, Complex<T> b) {
+  return op_divide(a, b);
+}
 
 template <typename T>
 AW_INLINE T conjugate(T x) {
@@ -32,13 +40,21 @@ AW_INLINE T conjugate(T x) {
 }
 
 template <typename T>
-AW_INLINE Value narrowed(T x) { return cast<Value>(x); }
+AW_INLINE Value narrowed(T x) {
+  return cast<Value>(x);
+}
 template <typename T>
-AW_INLINE Wide widened(T x) { return cast<Wide>(x); }
+AW_INLINE Wide widened(T x) {
+  return cast<Wide>(x);
+}
 template <typename T>
-AW_INLINE double real_part(T x) { return cast<double>(x); }
+AW_INLINE double real_part(T x) {
+  return cast<double>(x);
+}
 template <typename T>
-AW_INLINE bool is_zero(T x) { return !cast<bool>(x); }
+AW_INLINE bool is_zero(T x) {
+  return !cast<bool>(x);
+}
 AW_INLINE Wide inner(Value a, Value b) { return conjugate(widened(a)) * widened(b); }
 AW_INLINE double squared(Value x) { return real_part(inner(x, x)); }
 

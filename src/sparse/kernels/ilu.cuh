@@ -5,7 +5,8 @@
 
 /// Kahn's topological sort, in one block. `waits` counts what each row still needs, `queue` starts with the `ready`
 /// rows that need nothing, and the pattern lists for each row those that need it.
-KERNEL find_levels(int64_t ready, const Index* starts, const Index* columns, Index* waits, Index* queue, Index* levels) {
+KERNEL find_levels(int64_t ready, const Index* starts, const Index* columns, Index* waits, Index* queue,
+                   Index* levels) {
   __shared__ Index queued;
   if (threadIdx.x == 0) queued = Index(ready);
   __syncthreads();
@@ -25,13 +26,13 @@ KERNEL find_levels(int64_t ready, const Index* starts, const Index* columns, Ind
 }
 
 /// Several levels are given only to one block, whose barrier then keeps them apart.
-#define LEVELS                                                                                                       \
-  int64_t first, int64_t last, const Index *level_starts, const Index *order, const Index *starts, const Index *columns, \
-      const Index *diagonals
-#define EACH_ROW_BY_LEVEL                                                                                    \
-  for (int64_t level = first; level < last; ++level, __syncthreads())                                        \
-    for (int64_t place = level_starts[level] + int64_t{blockIdx.x} * blockDim.x + threadIdx.x;               \
-         place < level_starts[level + 1]; place += int64_t{gridDim.x} * blockDim.x)                          \
+#define LEVELS                                                                                     \
+  int64_t first, int64_t last, const Index *level_starts, const Index *order, const Index *starts, \
+      const Index *columns, const Index *diagonals
+#define EACH_ROW_BY_LEVEL                                                                      \
+  for (int64_t level = first; level < last; ++level, __syncthreads())                          \
+    for (int64_t place = level_starts[level] + int64_t{blockIdx.x} * blockDim.x + threadIdx.x; \
+         place < level_starts[level + 1]; place += int64_t{gridDim.x} * blockDim.x)            \
       if (const Index row = order[place]; true)
 
 KERNEL factor(LEVELS, Value* values) {

@@ -1,6 +1,6 @@
-// What the Krylov methods share. A *sweep* goes over vectors, and each of its blocks may leave partial sums. A *decision*
-// is one block, which adds those up and updates the scalars. Once the outcome is set, both do nothing, so the host may
-// queue steps without looking.
+// What the Krylov methods share. A *sweep* goes over vectors, and each of its blocks may leave partial sums. A
+// *decision* is one block, which adds those up and updates the scalars. Once the outcome is set, both do nothing, so
+// the host may queue steps without looking.
 #pragma once
 
 #include "progress.cuh"
@@ -27,10 +27,10 @@ AW_INLINE Wide total(const Wide* sums, int64_t which, int64_t blocks) {
 
 AW_INLINE void end_step(Progress* progress, double residual) {
   progress->recent[progress->steps++ % kRecentSteps] = residual;
-  progress->outcome = residual <= progress->target      ? kReached
-                      : !isfinite(residual)             ? kNotFinite
+  progress->outcome = residual <= progress->target        ? kReached
+                      : !isfinite(residual)               ? kNotFinite
                       : residual > 1e10 * progress->first ? kDiverged
-                                                        : kRunning;
+                                                          : kRunning;
 }
 
 /// Ends the run unless one can divide by `x`.

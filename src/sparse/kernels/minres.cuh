@@ -9,7 +9,7 @@ struct State : Progress {
   double cosine, sine, delta_bar, epsilon, phi_bar;
   double old_epsilon, delta, gamma, phi;  ///< What `advance` needs.
   double norm;                            ///< An estimate of the matrix's.
-  double length, older_length, overlap;  ///< The inner products of the last two directions.
+  double length, older_length, overlap;   ///< The inner products of the last two directions.
 };
 
 AW_INLINE bool take_beta(State* state, double square) {
@@ -68,8 +68,9 @@ KERNEL rotate(DECISION, double precision) {
   s.sine = s.beta / s.gamma;
   s.phi = s.cosine * s.phi_bar;
   s.phi_bar *= s.sine;
-  const double length = (1 + s.old_epsilon * (s.old_epsilon * s.older_length + 2 * s.delta * s.overlap) +
-                         s.delta * s.delta * s.length) / (s.gamma * s.gamma);
+  const double length =
+      (1 + s.old_epsilon * (s.old_epsilon * s.older_length + 2 * s.delta * s.overlap) + s.delta * s.delta * s.length) /
+      (s.gamma * s.gamma);
   s.overlap = -(s.old_epsilon * s.overlap + s.delta * s.length) / s.gamma;
   s.older_length = s.length;
   s.length = length;

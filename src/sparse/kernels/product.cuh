@@ -3,20 +3,19 @@
 
 #include "rows.cuh"
 
-/// A warp takes a piece, whose two ends are in `pieces`.
+/// A warp takes a piece, which is given as its two ends and its number.
 KERNEL sum_pieces(SPREAD, const Index* __restrict__ pieces, const Index* __restrict__ columns,
                   const Value* __restrict__ values, const Value* __restrict__ x, Value* piece_sums) {
   const int lanes = kGroups ? 32 : 1, lane = threadIdx.x % lanes;
   EACH_TURN(i, blockDim.x / lanes, threadIdx.x / lanes) {
-    const Value own = i < count ? strided_sum(pieces[2 * i] + lane, pieces[2 * i + 1], lanes, columns, values, x) : Value{};
+    const Index* piece = pieces + 3 * min(i, count - 1);
+    const Value own = i < count ? strided_sum(piece[0] + lane, piece[1], lanes, columns, values, x) : Value{};
     const Value sum = group_sum(own, lanes);
-    if (lane == 0 && i < count) piece_sums[i] = sum;
+    if (lane == 0 && i < count) piece_sums[piece[2]] = sum;
   }
 }
 
-KERNEL multiply(ROWS, Value* y) {
-  EACH_ROW y[row] = sum;
-}
+KERNEL multiply(ROWS, Value* y) { EACH_ROW y[row] = sum; }
 
 /// `b` may be `y`.
 KERNEL multiply_and_add(ROWS, const Value* b, int64_t subtracts, Value* y) {

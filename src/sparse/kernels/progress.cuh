@@ -8,7 +8,7 @@ constexpr int kRecentSteps = 64;
 
 struct alignas(16) Progress {
   int64_t outcome;
-  int64_t steps;        ///< Since the method started or restarted.
-  double target, first;  ///< Norms of the residual: to reach, and at that start.
+  int64_t steps;                ///< Since the method started or restarted.
+  double target, first;         ///< Norms of the residual: to reach, and at that start.
   double recent[kRecentSteps];  // NOLINT(modernize-avoid-c-arrays): kernels have no std::array
 };

@@ -5,8 +5,8 @@
 #include "common.cuh"
 
 /// The parameters of a kernel over the rows of a matrix times `x`.
-#define ROWS                                                                                                    \
-  SPREAD, const int64_t group_bits, const int64_t longest, const Index *__restrict__ starts,                    \
+#define ROWS                                                                                          \
+  SPREAD, const int64_t group_bits, const int64_t longest, const Index *__restrict__ starts,          \
       const Index *__restrict__ columns, const Value *__restrict__ values, const Index *first_pieces, \
       const Value *piece_sums, const Value *__restrict__ x
 
@@ -20,6 +20,13 @@
                                   1 << bits);                                                                   \
       lane == 0 && row < count)
 
+/// A load of what is read only once, which leaves a GPU's cache to `x`.
+template <typename T>
+AW_INLINE T streamed(const T* place) {
+  using Bits = typename Choice<sizeof(T) == 4, float, typename Choice<sizeof(T) == 8, double, double2>::Type>::Type;
+  return bits_as<T>(__ldcs(reinterpret_cast<const Bits*>(place)));
+}
+
 /// Of every `lanes`th entry from `k` on.
 AW_INLINE Value strided_sum(Index k, Index stop, int lanes, const Index* columns, const Value* values, const Value* x) {
   Value sum{};
@@ -32,8 +39,8 @@ AW_INLINE Value strided_sum(Index k, Index stop, int lanes, const Index* columns
 #pragma unroll
       for (int d = 0; d < kDepth; ++d) {
         const bool present = k + d * lanes < stop;
-        column[d] = present ? columns[k + d * lanes] : -1;
-        value[d] = present ? values[k + d * lanes] : Value{};
+        column[d] = present ? streamed(columns + k + d * lanes) : -1;
+        value[d] = present ? streamed(values + k + d * lanes) : Value{};
       }
 #pragma unroll
       for (int d = 0; d < kDepth; ++d) sum = sum + value[d] * (column[d] >= 0 ? x[column[d]] : Value{});
@@ -49,6 +56,8 @@ AW_INLINE Value lane_sum(int64_t row, int lane, int lanes, Index longest, const 
   const Index begin = starts[row], stop = starts[row + 1];
   if (stop - begin <= longest) return strided_sum(begin + lane, stop, lanes, columns, values, x);
   Value sum{};
-  for (Index k = first_pieces[row] + lane; k < first_pieces[row + 1]; k += lanes) sum = sum + piece_sums[k];
+  const Index last = first_pieces[row + 1];
+#pragma unroll 8
+  for (Index k = first_pieces[row] + lane; k < last; k += lanes) sum = sum + piece_sums[k];
   return sum;
 }

@@ -57,12 +57,18 @@ Progress Iteration::look() {
   return state.progress;
 }
 
-Size Iteration::sweep(const char* name, Words words) { return kernels_.stream(name, a.size, {state_, Out{sums_}}, words); }
+Size Iteration::sweep(const char* name, Words words) {
+  return kernels_.stream(name, a.size, {Out{state_}, Out{sums_}}, words);
+}
+
+Size Iteration::sweep(const Rows& rows, const char* name, const Array& from, Words words) {
+  return rows.run(kernels_, name, from, {Out{state_}, Out{sums_}}, words);
+}
 
 Size Iteration::dot(const Array& u, const Array& y, bool both) { return sweep("dot", {u, both, y}); }
 
 Size Iteration::multiply_and_dot(const Array& from, const Array& y, const Array& u, bool both) {
-  if (a.rows()) return a.rows()->run(kernels_, "multiply_and_dot", from, {state_, Out{sums_}, u, both, Out{y}});
+  if (a.rows()) return sweep(*a.rows(), "multiply_and_dot", from, {u, both, Out{y}});
   a.apply(from, y);
   return dot(u, y, both);
 }

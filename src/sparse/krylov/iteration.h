@@ -26,6 +26,8 @@ class Iteration {
   virtual void update_solution() {}
   /// Waits for the steps so far.
   Progress look();
+  /// Or another vector of the same Krylov space.
+  [[nodiscard]] const Array& residual() const { return r; }
 
  protected:
   virtual void reset() = 0;
@@ -33,6 +35,7 @@ class Iteration {
   [[nodiscard]] Array vector() const;
   /// These return the blocks that have left sums.
   Size sweep(const char* name, Words words);
+  Size sweep(const Rows& rows, const char* name, const Array& from, Words words);
   Size dot(const Array& u, const Array& y, bool both = false);
   /// y = A x, and then as `dot`.
   Size multiply_and_dot(const Array& x, const Array& y, const Array& u, bool both = false);

@@ -17,8 +17,12 @@ class Cg final : public Iteration {
     const bool apart = preconditioner && !diagonal_;
     if (apart || number == 0) decide("turn", dot(r, preconditioned(r, q_)));
     sweep("aim", {apart ? q_ : r, diagonal_, Out{x}, Out{p_}});
-    decide("measure", multiply_and_dot(p_, q_, p_));
-    decide("judge", sweep("descend", {q_, diagonal_, Out{r}}), {apart ? -1 : diagonal_ ? 1 : 0});
+    if (const Rows* rows = a.rows()) {
+      sweep(*rows, "multiply_and_measure", p_, {Out{q_}});
+    } else {
+      decide("measure", multiply_and_dot(p_, q_, p_));
+    }
+    sweep("descend", {q_, diagonal_, !apart, Out{r}});
   }
 
   void update_solution() override {
@@ -129,7 +133,8 @@ std::unique_ptr<Iteration> make_iteration(Method method, Operator& a, const Arra
   if (method == Method::cg) return std::make_unique<Cg>(a, m, x);
   if (method == Method::bicgstab) return std::make_unique<Bicgstab>(a, m, x);
   if (method == Method::minres) return std::make_unique<Minres>(a, m, x);
-  return std::make_unique<Gmres>(a, m, x, std::min({options.restart, a.size, std::max<Size>(1, options.most_iterations)}));
+  return std::make_unique<Gmres>(a, m, x,
+                                 std::min({options.restart, a.size, std::max<Size>(1, options.most_iterations)}));
 }
 
 }  // namespace anywarp::sparse

@@ -18,11 +18,17 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Compares <u, A v> with <A u, v> for random vectors.
-bool seems_hermitian(Operator& a, DType dtype) {
+/// Compares <u, A v> with <A u, v> for random vectors. They are zero where `residual` is, as it stays at Dirichlet rows
+/// that hold from the start, whose asymmetry does no harm.
+bool seems_hermitian(Operator& a, const Array& residual) {
+  const DType dtype = residual.dtype;
   Generator generator(1);
-  const auto draw = [&] { return astype(generator.uniform(a.context, {a.size}, DType::float32) - 0.5, dtype); };
-  const auto inner = [](const Array& u, const Array& v) { return item(sum(conj(u) * v, {}, wide_type(u.dtype))).value; };
+  const auto draw = [&] {
+    return astype(generator.uniform(a.context, {a.size}, DType::float32) - 0.5, dtype) * not_equal(residual, 0);
+  };
+  const auto inner = [](const Array& u, const Array& v) {
+    return item(sum(conj(u) * v, {}, wide_type(u.dtype))).value;
+  };
   const Array u = draw();
   const Array v = draw();
   const Array image = a(v);
@@ -45,7 +51,12 @@ Status status_of(std::int64_t outcome) {
 class Solver {
  public:
   Solver(Method method, Operator& a, const Array& b, const SolveOptions& options, Solution& solution)
-      : method_(method), a_(a), b_(b), options_(options), solution_(solution), iteration_(make_iteration(method, a, solution.x, options)) {}
+      : method_(method),
+        a_(a),
+        b_(b),
+        options_(options),
+        solution_(solution),
+        iteration_(make_iteration(method, a, solution.x, options)) {}
 
   Status run() {
     constexpr int kMostStrikes = 3;
@@ -82,15 +93,18 @@ class Solver {
 
   /// CG and MINRES often solve what is not quite symmetric, so this is asked only when they do not.
   bool is_asymmetric() {
-    if (!std::exchange(tested_, true)) asymmetric_ = (method_ == Method::cg || method_ == Method::minres) && !seems_hermitian(a_, b_.dtype);
+    if (!std::exchange(tested_, true))
+      asymmetric_ =
+          (method_ == Method::cg || method_ == Method::minres) && !seems_hermitian(a_, iteration_->residual());
     return asymmetric_;
   }
 
-  /// Whether the latter half of a long run has not gained.
+  /// Whether the latter half of a long run has gained little.
   [[nodiscard]] bool is_stuck() const {
     constexpr Size kPatience = 1000;
     const auto middle = solution_.history.begin() + (done() / 2);
-    return done() > kPatience && *std::min_element(middle, solution_.history.end()) > 0.99 * *std::min_element(solution_.history.begin(), middle);
+    return done() > kPatience && *std::min_element(middle, solution_.history.end()) >
+                                     0.5 * *std::min_element(solution_.history.begin(), middle);
   }
 
   /// As many as seem needed, by the rate of the last, but no more than take a twentieth of a second.
@@ -100,7 +114,9 @@ class Solver {
     const double needed = gain > 0 && target > 0 ? 0.7 * std::log(now / target) / gain : HUGE_VAL;
     const double each = seconds / static_cast<double>(last);
     constexpr double kWait = 50e-6;  // Steps that cost less than a look need no care.
-    return std::lround(std::clamp(std::min({std::max(needed, kWait / each), 0.05 / each, 4.0 * static_cast<double>(last)}), 1.0, double{kRecentSteps}));
+    return std::lround(
+        std::clamp(std::min({std::max(needed, kWait / each), 0.05 / each, 4.0 * static_cast<double>(last)}), 1.0,
+                   double{kRecentSteps}));
   }
 
   std::int64_t run_steps() {
@@ -114,7 +130,8 @@ class Solver {
       const Progress progress = iteration_->look();
       const bool stepped = progress.steps > steps;
       for (; steps < progress.steps; ++steps) solution_.history.push_back(progress.recent[steps % kRecentSteps]);
-      if (progress.outcome == kRunning) batch_ = next_batch(batch, std::chrono::duration<double>(Clock::now() - started).count(), progress.target);
+      if (progress.outcome == kRunning)
+        batch_ = next_batch(batch, std::chrono::duration<double>(Clock::now() - started).count(), progress.target);
       if (watched && stepped) options_.on_iterate(solution_.x);
       if (options_.on_progress) options_.on_progress(solution_);
       if (progress.outcome != kRunning) return progress.outcome;
@@ -140,10 +157,13 @@ void check(const Operator& a, const Array& b, const SolveOptions& options) {
   check_vector("b", b, a);
   if (options.guess) check_vector("x0", *options.guess, a);
   if (const Operator* m = options.preconditioner; m && (m->size != a.size || &m->context != &a.context))
-    fail(ErrorKind::invalid_argument, "the preconditioner has {} rows on {}, and the matrix {} on {}", m->size, m->context.info.id, a.size, a.context.info.id);
+    fail(ErrorKind::invalid_argument, "the preconditioner has {} rows on {}, and the matrix {} on {}", m->size,
+         m->context.info.id, a.size, a.context.info.id);
   if (!(options.relative >= 0 && options.absolute >= 0))
-    fail(ErrorKind::invalid_argument, "rtol and atol must not be negative, and are {} and {}", options.relative, options.absolute);
-  if (options.most_iterations < 0 || options.restart < 1) fail(ErrorKind::invalid_argument, "maxiter must not be negative, and restart must be positive");
+    fail(ErrorKind::invalid_argument, "rtol and atol must not be negative, and are {} and {}", options.relative,
+         options.absolute);
+  if (options.most_iterations < 0 || options.restart < 1)
+    fail(ErrorKind::invalid_argument, "maxiter must not be negative, and restart must be positive");
 }
 
 /// Squares of norms far from 1 would leave the range of the scalars. A power of two changes no digit.
@@ -151,7 +171,8 @@ Solution solve_scaled(Method method, Operator& a, const Array& b, SolveOptions o
   const double scale = std::exp2(std::clamp(std::ilogb(largest), -1000, 1000));
   options.absolute /= scale;
   if (options.guess) options.guess = *options.guess / scale;
-  if (options.on_iterate) options.on_iterate = [scale, given = options.on_iterate](const Array& x) { given(x * scale); };
+  if (options.on_iterate)
+    options.on_iterate = [scale, given = options.on_iterate](const Array& x) { given(x * scale); };
   Solution solution = solve(method, a, b / scale, options);
   solution.x = solution.x * scale;
   solution.residual *= scale;
@@ -169,7 +190,8 @@ Solution solve(Method method, Operator& a, const Array& given_b, const SolveOpti
   Solution solution{.x = full(a.context, b.shape, 0, b.dtype), .residual = norm, .history = {norm}};
   if (b.size() > 0 && !(norm > 1e-100 && norm < 1e100)) {
     const double largest = item(max(abs(b))).value.real();
-    if (largest > 0 && std::isfinite(largest) && real_of(b.dtype) == DType::float64) return solve_scaled(method, a, b, options, largest);
+    if (largest > 0 && std::isfinite(largest) && real_of(b.dtype) == DType::float64)
+      return solve_scaled(method, a, b, options, largest);
   }
   solution.target = std::max(options.relative * norm, options.absolute);
   if (norm == 0 || !std::isfinite(norm)) {

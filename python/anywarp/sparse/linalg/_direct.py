@@ -106,5 +106,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     if not np.isfinite(size):
         raise np.linalg.LinAlgError("b holds NaN or infinity")
     if not missed <= 0.1 * size:
-        raise np.linalg.LinAlgError(f"the matrix is singular to working precision: the residual is {missed / size:.2g} of b")
+        raise np.linalg.LinAlgError(
+            f"the matrix is singular to working precision: the residual is {missed / size:.2g} of b"
+        )
     return type(a)(x) if is_sparse and x.ndim == 2 else x

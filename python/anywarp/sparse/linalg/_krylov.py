@@ -18,9 +18,13 @@ _METHODS = ("cg", "bicgstab", "gmres", "minres")
 _STATUSES = (
     ("converged", 0, "the residual meets the tolerance"),
     ("maxiter", 0, "the limit of iterations was reached"),
-    ("stagnation", 0, "the residual no longer falls; the tolerance may be below what this precision allows"),
+    ("stagnation", 0, "the residual no longer falls; rtol may be too small for this precision, or restart for gmres"),
     ("divergence", -2, "the residual grew without bound; the system may be singular"),
-    ("breakdown", -10, "the method would divide by zero; the matrix or the preconditioner may be singular or indefinite"),
+    (
+        "breakdown",
+        -10,
+        "the method would divide by zero; the matrix or the preconditioner may be singular or indefinite",
+    ),
     ("nan", -3, "NaN or infinity is in the input, or arose from it"),
     ("singular", -4, "the matrix is singular, and b is not in its range"),
     ("not symmetric", -5, "the matrix is not symmetric, or Hermitian; use gmres or bicgstab"),
@@ -73,7 +77,10 @@ class _Progress:
             self.on_residual(residual)  # type: ignore[misc]
         if self.shows and residuals and time.monotonic() - self.shown_at > _SECONDS_BETWEEN_LINES:
             self.shown_at = time.monotonic()
-            print(f"{self.method}: iteration {self.iterations}, residual {residuals[-1]:.3g}, target {target:.3g}", file=sys.stderr)
+            print(
+                f"{self.method}: iteration {self.iterations}, residual {residuals[-1]:.3g}, target {target:.3g}",
+                file=sys.stderr,
+            )
 
 
 def _vector(name: str, given: Like, a: LinearOperator, near: Any) -> Array:
@@ -83,7 +90,9 @@ def _vector(name: str, given: Like, a: LinearOperator, near: Any) -> Array:
     return vector.reshape(-1)
 
 
-def _solve(method: str, given: dict[str, Any], restart: int = 1, on_residual: Any = None, counts_cycles: bool = False) -> tuple[Array, SolveInfo]:
+def _solve(
+    method: str, given: dict[str, Any], restart: int = 1, on_residual: Any = None, counts_cycles: bool = False
+) -> tuple[Array, SolveInfo]:
     a, m = aslinearoperator(given["A"]), None if given["M"] is None else aslinearoperator(given["M"])
     for name, one in (("the matrix", a), ("the preconditioner", m or a)):
         if one.shape != (a.shape[0],) * 2:
@@ -153,4 +162,6 @@ def gmres(
     if callback is None or callback_type == "x":
         return _solve("gmres", given, length, counts_cycles=True)
     size = float(_core._linalg.vector_norm(_core.asarray(b) * 1.0))
-    return _solve("gmres", given | {"callback": None}, length, lambda norm: callback(norm / size), callback_type == "pr_norm")
+    return _solve(
+        "gmres", given | {"callback": None}, length, lambda norm: callback(norm / size), callback_type == "pr_norm"
+    )

@@ -85,7 +85,9 @@ class LinearOperator:
     @property
     def T(self) -> LinearOperator:  # noqa: N802
         """The transpose."""
-        return self._derived(self.shape[::-1], lambda x: self.rmatvec(x.conj()).conj(), lambda x: self.matvec(x.conj()).conj())
+        return self._derived(
+            self.shape[::-1], lambda x: self.rmatvec(x.conj()).conj(), lambda x: self.matvec(x.conj()).conj()
+        )
 
     def _derived(self, shape: Shape, matvec: Any, rmatvec: Any, other: Any = None) -> LinearOperator:
         kinds = [kind for kind in (self.dtype, other) if kind is not None]
@@ -97,7 +99,9 @@ class LinearOperator:
     def dot(self, other: Any) -> Any:
         """Apply the map to an array, scale it by a number, or compose it with another."""
         if np.isscalar(other):
-            return self._derived(self.shape, lambda x: self.matvec(x) * other, lambda x: self.rmatvec(x) * np.conj(other), other)
+            return self._derived(
+                self.shape, lambda x: self.matvec(x) * other, lambda x: self.rmatvec(x) * np.conj(other), other
+            )
         if not (isinstance(other, LinearOperator) or issparse(other)):
             return self.matvec(other)
         first = aslinearoperator(other)
@@ -105,7 +109,9 @@ class LinearOperator:
             raise ValueError(f"an operator of the shape {self.shape} cannot multiply the shape {first.shape}")
         shape = (self.shape[0], first.shape[1])
         # The copies here and below are for functions that always return the same array.
-        return self._derived(shape, lambda x: self @ (first @ x).copy(), lambda x: first.H @ (self.H @ x).copy(), first.dtype)
+        return self._derived(
+            shape, lambda x: self @ (first @ x).copy(), lambda x: first.H @ (self.H @ x).copy(), first.dtype
+        )
 
     __matmul__ = __mul__ = __call__ = dot
 
@@ -122,7 +128,9 @@ class LinearOperator:
         second = aslinearoperator(other)
         if second.shape != self.shape:
             raise ValueError(f"operators of the shapes {self.shape} and {second.shape} cannot be added")
-        return self._derived(self.shape, lambda x: (self @ x).copy() + second @ x, lambda x: self.H @ x + second.H @ x, second.dtype)
+        return self._derived(
+            self.shape, lambda x: (self @ x).copy() + second @ x, lambda x: self.H @ x + second.H @ x, second.dtype
+        )
 
     __radd__ = __add__
 

@@ -62,8 +62,12 @@ class Multigrid(CoreOperator):
     def __repr__(self) -> str:
         """Return the table of levels."""
         lines = [f"{'level':>5} {'rows':>12} {'entries':>14} {'a row':>7}"]
-        lines += [f"{i:5} {rows:12,} {size:14,} {size / max(1, rows):7.1f}" for i, (rows, size) in enumerate(self.levels)]
-        return "\n".join([*lines, f"operator complexity {self.operator_complexity:.2f}, grid complexity {self.grid_complexity:.2f}"])
+        lines += [
+            f"{i:5} {rows:12,} {size:14,} {size / max(1, rows):7.1f}" for i, (rows, size) in enumerate(self.levels)
+        ]
+        return "\n".join(
+            [*lines, f"operator complexity {self.operator_complexity:.2f}, grid complexity {self.grid_complexity:.2f}"]
+        )
 
 
 def amg(A: Any, threshold: float = 0.25, degree: int = 1) -> Multigrid:
