@@ -74,6 +74,8 @@ if(ANYWARP_CPU)
                   cpu/check/compile cpu/check/report cpu/profile)
   add_library(anywarp_cpu SHARED ${cpu_sources})
   target_compile_definitions(anywarp_cpu PRIVATE "ANYWARP_SLEEF_LIBRARY=\"${sleef_name}\"" "ANYWARP_OPENMP_LIBRARY=\"${openmp_name}\"")
+  set_source_files_properties(src/cpu/backend.cpp src/cpu/runtime/properties.cpp PROPERTIES COMPILE_OPTIONS
+                              "-isystem;${PROJECT_SOURCE_DIR}/src/cudart/headers")
   target_link_libraries(anywarp_cpu PUBLIC anywarp PRIVATE anywarp::llvm nlohmann_json::nlohmann_json)
   # Our copy of LLVM stays private, so that it can share a process with another.
   target_link_options(anywarp_cpu PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/cpu_exports.map"

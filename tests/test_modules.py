@@ -184,8 +184,8 @@ def test_options_headers_and_files(tmp_path):
         assert x[0] == 110 + value
     with pytest.raises(aw.CompileError, match=r"kernel\.cu[:(]2.*oops"):
         aw.Module("\n__global__ void k() { oops; }")
-    with pytest.raises(NotImplementedError, match="-rdc"):
-        aw.Module("", options=["-rdc=true"])
+    with pytest.raises(NotImplementedError, match="-l, -L"):
+        aw.Module("", options=["-lm"])
 
 
 def test_after_a_fault(device):
@@ -261,3 +261,15 @@ def test_benchmark_evaluates_and_tells_the_parts_apart(current):
     assert (len(timing.total.runs), timing.copy.runs) == (3, (0, 0, 0))
     assert current.name in repr(timing)
     assert min(aw.benchmark(aw.asarray, host, repeat=2).copy.runs) > 0
+
+
+def test_kernels_launch_kernels(current):
+    source = """
+    __device__ int blocks;
+    __global__ void branch(int* depths, char depth, int2 limit) {
+      if (threadIdx.x == 0) atomicAdd(&blocks, 1), atomicAdd(&depths[depth], 1);
+      if (depth + 1 < limit.y) branch<<<2, 2>>>(depths, depth + 1, limit);
+    }"""
+    module, depths = aw.Module(source, options="-rdc=true"), aw.zeros(4, aw.int32)
+    module["branch"][2, 2](depths, 0, (0, 3))
+    assert (depths.tolist(), int(module["blocks"])) == ([2, 8, 32, 0], 42)

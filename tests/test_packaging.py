@@ -1,20 +1,23 @@
 """A wheel works away from the checkout."""
 
+import re
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import numpy as np
-from conftest import ROOT, devices
+from conftest import ROOT
 
 
 def test_a_wheel_runs_the_example(tmp_path):
-    # ccache makes this quick, as the build folder is as deep as make's.
-    cpu = f"-Ccmake.define.ANYWARP_CPU={'ON' if 'cpu' in devices() else 'OFF'}"
+    # ccache makes this quick, as the build folder is as deep as make's, and has its settings.
+    shared = r"^(CMAKE_CXX_COMPILER|ANYWARP_CPU|ANYWARP_WARNINGS_AS_ERRORS):\w+(=.*)"
+    settings = re.findall(shared, (ROOT / "build/CMakeCache.txt").read_text(), re.MULTILINE)
+    options = ["-Cbuild-dir=build-wheel", *(f"-Ccmake.define.{name}{value}" for name, value in settings)]
     pip = [sys.executable, "-m", "pip", "-q"]
     subprocess.run(
-        [*pip, "wheel", "--no-build-isolation", "--no-deps", "-Cbuild-dir=build-wheel", cpu, "-w", tmp_path, ROOT],
+        [*pip, "wheel", "--no-build-isolation", "--no-deps", *options, "-w", tmp_path, ROOT],
         check=True,
     )
     home = tmp_path / "an environment"

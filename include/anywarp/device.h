@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -147,6 +148,9 @@ struct CompileOptions {
   bool fuse_multiply_add = true;
   bool hide_warnings = false;
   std::vector<std::string> gpu_flags;  ///< Those of NVRTC's that only tune a GPU's code.
+  bool device_launches = false;        ///< Kernels may launch others, as with nvcc's -rdc.
+  /// The texts of the files that `#line` names, for findings and profiles to quote.
+  std::map<std::string, std::string> quoted;
 };
 
 /// A point in a stream's work.
@@ -200,6 +204,8 @@ class Device {
   virtual ~Device() = default;
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   [[nodiscard]] virtual std::size_t free_bytes() = 0;
+  /// By its number in CUDA's `cudaDeviceAttr`; nothing if the device does not tell.
+  [[nodiscard]] virtual std::optional<int> attribute(int number) const = 0;
   [[nodiscard]] Memory allocate(std::size_t bytes, MemoryKind kind = MemoryKind::device) {
     return {do_allocate(bytes, kind)};
   }

@@ -28,7 +28,12 @@ def _become(name: str) -> None:
 
 def main() -> None:
     """Run ``anywarp``."""
-    _become("anywarp")
+    if sys.argv[1:2] in (["python"], ["kernel"]):
+        from anywarp.compat import _launching  # noqa: PLC0415 - the other commands start sooner without it
+
+        (_launching.python if sys.argv[1] == "python" else _launching.kernel)(sys.argv[2:])
+    else:
+        _become("anywarp")
 
 
 def nvcc() -> None:

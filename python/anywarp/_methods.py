@@ -50,6 +50,9 @@ class _ArrayMethods:
     def view(self: Array, dtype: Any = None) -> Array:
         return _core._view(self, self.dtype if dtype is None else dtype)
 
+    def compress(self: Array, condition: Any, axis: int | None = None) -> Array:
+        return anywarp.compress(condition, self, axis)
+
     def fill(self: Array, value: complex) -> None:
         self[...] = value
 

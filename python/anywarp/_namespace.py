@@ -1,8 +1,6 @@
 """Gathers the names of the `anywarp` namespace."""
 
-import atexit
 import math
-import sys
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +11,7 @@ from anywarp import (
     _core,
     _einsum,
     _module,
+    _numerics,
     _profiling,
     _selections,
     _spellings,
@@ -53,6 +52,7 @@ NAMES: dict[str, Any] = {
             _standard,
             _spellings,
             _selections,
+            _numerics,
             _einsum,
             _module,
             _timing,
@@ -69,13 +69,3 @@ NAMES.update({name: getattr(linalg, name) for name in ("matmul", "tensordot", "v
 NAMES.update({alias: NAMES[name] for alias, name in _ALIASES.items()})
 del NAMES["Info"]
 NAMES["__all__"] = [name for name in NAMES if not name.startswith("_")]
-
-
-@atexit.register
-def _finish() -> None:
-    """Let kernels end, print, and report their faults, unless the user has asked to stop."""
-    if not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
-        try:
-            _core._finish()
-        except _core.KernelError as error:
-            print(f"anywarp: {error}", file=sys.stderr)

@@ -2,12 +2,30 @@
 
 import statistics
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from anywarp import _core
 
 _SECONDS, _FEWEST_RUNS, _MOST_RUNS = 0.5, 5, 10_000
+
+
+class CpuTimeWarning(UserWarning):
+    """A helper that is meant to time a GPU has timed the CPU device."""
+
+
+def _say_if_cpu(device: _core.Device, stacklevel: int = 3) -> None:
+    if device._platform == "cpu":
+        message = "this was timed on anywarp's CPU device, and is no GPU time"
+        warnings.warn(message, CpuTimeWarning, stacklevel=stacklevel)
+
+
+def _milliseconds(start: _core.Event, end: _core.Event) -> float:
+    """Return the time between events for a function that a user has called, as other libraries give it."""
+    seconds: float = end.seconds_since(start)
+    _say_if_cpu(end._device, 4)
+    return 1e3 * seconds
 
 
 def _format(seconds: float) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from anywarp import _core, _methods  # noqa: F401 - every module that makes arrays comes here, and needs them whole
+from anywarp import _core, _exit, _methods  # noqa: F401 - every module that makes arrays comes here, and needs them whole
 from anywarp._core import Array, Device
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")

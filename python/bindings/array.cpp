@@ -1,4 +1,5 @@
 // The array's attributes, operators and protocols. Its methods that are also functions are added in _methods.py.
+#include "array/addresses.h"
 #include "array/linalg.h"
 #include "array/transfer.h"
 #include "array/views.h"
@@ -157,10 +158,23 @@ void bind_transfers(nb::class_<Array>& array) {
       .def_prop_ro("__cuda_array_interface__", cuda_array_interface);
 }
 
+void bind_addresses(nb::module_& module) {
+  module.def("_address", publish_address);
+  module.def("_bytes_at", [](std::uintptr_t address) {
+    const OptionalArray found = bytes_at(address);
+    return found ? from(*found) : nb::none();
+  });
+  module.def("_borrow_bytes", [](std::uintptr_t address, Size count, nb::handle device, nb::handle owner) {
+    return borrow(to_context(device), address, {count}, {1}, DType::uint8, keep(owner));
+  }, "address"_a, "count"_a, "device"_a.none(), "owner"_a.none());
+  define(module, "_with_layout", with_layout, "x"_a, "shape"_a, "strides"_a);
+}
+
 }  // namespace
 
 void bind_array(nb::module_& module) {
-  nb::class_<Array> array(module, "Array", "An array on a device.", nb::is_weak_referenceable(), nb::is_final());
+  nb::class_<Array> array(module, "Array", "An array on a device.", nb::is_weak_referenceable());
+  array.def(nb::init<const Array&>(), "x"_a, "Another view of all of `x`, which is how a subclass makes its own.");
   bind_attributes(array);
   bind_operators(array);
   bind_numbers(array);
@@ -180,6 +194,7 @@ void bind_array(nb::module_& module) {
         if (x.rank() == 0) fail(ErrorKind::wrong_type, "an array of no dimensions has no length");
         return x.shape[0];
       });
+  bind_addresses(module);
   module.def(
       "evaluate",
       [](const nb::args& arrays) {

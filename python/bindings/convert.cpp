@@ -47,9 +47,14 @@ nb::object sibling(const char* name) { return nb::module_::import_(fmt::format("
 
 std::string class_of(nb::handle value) { return Py_TYPE(value.ptr())->tp_name; }
 
+std::shared_ptr<void> keep(nb::handle object) {
+  return {object.inc_ref().ptr(), [](void* kept) { nb::handle(static_cast<PyObject*>(kept)).dec_ref(); }};
+}
+
 Array* as_array(nb::handle value) {
   static const nb::handle type = nb::type<Array>();
-  return value.type().is(type) && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
+  const bool ours = value.type().is(type) || PyType_IsSubtype(Py_TYPE(value.ptr()), reinterpret_cast<PyTypeObject*>(type.ptr()));
+  return ours && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
 }
 
 std::optional<Number> as_number(nb::handle value) {
@@ -76,10 +81,15 @@ Context& to_context(nb::handle device, Context* near) {
   fail(ErrorKind::wrong_type, "a device is an aw.Device or a name such as \"cuda:0\", not {}", class_of(device));
 }
 
-Timeline& to_timeline(nb::handle stream, Context& context) {
-  if (stream.is_none() || (PyLong_Check(stream.ptr()) && to_size(stream) == 0)) return context.timeline();
-  if (nb::isinstance<StreamRef>(stream)) return *nb::cast<StreamRef&>(stream).timeline;
+void check_is_current_stream(nb::handle stream) {
+  if (stream.is_none() || (PyLong_Check(stream.ptr()) && to_size(stream) == 0)) return;
   fail(ErrorKind::wrong_type, "a stream is an aw.Stream or None, not {}", class_of(stream));
+}
+
+Timeline& to_timeline(nb::handle stream, Context& context) {
+  if (nb::isinstance<StreamRef>(stream)) return *nb::cast<StreamRef&>(stream).timeline;
+  check_is_current_stream(stream);
+  return context.timeline();
 }
 
 DType to_dtype(nb::handle value) {

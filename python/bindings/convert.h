@@ -32,6 +32,8 @@ nb::handle numpy();
 /// One of the package's own Python modules.
 nb::object sibling(const char* name);
 std::string class_of(nb::handle value);
+/// An owner that keeps `object` alive.
+std::shared_ptr<void> keep(nb::handle object);
 
 /// Null unless `value` is one of our arrays.
 Array* as_array(nb::handle value);
@@ -41,6 +43,8 @@ std::optional<Number> as_number(nb::handle value);
 Array to_array(nb::handle value, Context* near);
 Array to_operand(nb::handle value, Context* near);
 Context& to_context(nb::handle device, Context* near = nullptr);
+/// Throws unless `stream` is None or 0.
+void check_is_current_stream(nb::handle stream);
 /// The current stream of `context`, for None.
 Timeline& to_timeline(nb::handle stream, Context& context);
 DType to_dtype(nb::handle value);

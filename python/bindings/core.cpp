@@ -109,6 +109,7 @@ NB_MODULE(_core, module) {
   bind_functions(module);
   bind_libraries(module);
   bind_kernels(module);
+  bind_dispatcher(module);
   bind_checking(module);
   bind_profiling(module);
   nb::module_ sparse = module.def_submodule("_sparse");

@@ -25,6 +25,18 @@ struct EventRef {
 
 void leave(nb::handle /*self*/, const nb::args& /*exception*/) { Context::leave(); }
 
+/// CUDA's name, the field of cudaDeviceProp and the value of each that the device tells.
+nb::list read_attributes(const DeviceRef& self) {
+  nb::list all;
+  const auto add = [&](const char* name, int code, const char* field) {
+    if (const auto value = self.context->device.attribute(code)) all.append(nb::make_tuple(name, field, *value));
+  };
+#define ANYWARP_ATTRIBUTE(name, code, field) add(#name, code, #field);
+#include "cudart/headers/anywarp/attributes.def"
+#undef ANYWARP_ATTRIBUTE
+  return all;
+}
+
 void bind_device(nb::module_& module) {
   nb::class_<DeviceRef> device(module, "Device",
                                "A GPU or the CPU. `with` makes it the calling thread's current device.");
@@ -41,6 +53,11 @@ void bind_device(nb::module_& module) {
       .def("__hash__", [](const DeviceRef& self) { return std::hash<std::string>()(self.context->info.id); })
       .def("__str__", [](const DeviceRef& self) { return self.context->info.id; })
       .def("__repr__", [](const DeviceRef& self) { return fmt::format("Device('{}')", self.context->info.id); })
+      .def("use", [](const DeviceRef& self) { Context::choose(self.context->timeline().shared_from_this()); },
+           "Makes it the calling thread's current device outside any `with`.")
+      .def("_attributes", read_attributes)
+      .def_prop_ro("_platform", [](const DeviceRef& self) { return self.context->info.id.substr(0, self.context->info.id.find(':')); })
+      .def_prop_ro("_default_stream", [](const DeviceRef& self) { return StreamRef{self.context->default_timeline}; })
       .def("synchronize", [](const DeviceRef& self) { self.context->synchronize(); })
       .def(
           "release_memory",
@@ -78,7 +95,10 @@ void bind_stream(nb::module_& module) {
             new (self) StreamRef{std::make_shared<Timeline>(context, std::move(stream))};
           },
           "device"_a = nb::none(), nb::kw_only(), "handle"_a = nb::none())
-      .def("__enter__", [](const StreamRef& self) { return Context::enter(self.timeline), self; })
+      .def(nb::init<const StreamRef&>(), nb::kw_only(), "same_as"_a)
+      .def("use", [](const StreamRef& self) { Context::choose(self.timeline); },
+           "Makes it the calling thread's current stream outside any `with`.")
+      .def("__enter__", [](nb::pointer_and_handle<StreamRef> self) { return Context::enter(self.p->timeline), nb::borrow(self.h); })
       .def("__exit__", leave)
       .def(
           "__eq__", [](const StreamRef& self, const StreamRef& other) { return self.timeline == other.timeline; },
@@ -116,6 +136,7 @@ void bind_event(nb::module_& module) {
                                                           : to_timeline(stream, Context::current()));
           },
           "stream"_a = nb::none())
+      .def_prop_ro("_device", [](const EventRef& self) { return self.context ? nb::cast(DeviceRef{self.context}) : nb::none(); })
       .def_prop_ro("done", [](const EventRef& self) { return self.recorded()->done(); })
       .def("synchronize",
            [](const EventRef& self) {

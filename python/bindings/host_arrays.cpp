@@ -107,10 +107,6 @@ Array upload_anew(nb::handle value, OptionalDType dtype, Context& context) {
   return result;
 }
 
-std::shared_ptr<void> keep(nb::handle object) {
-  return {object.inc_ref().ptr(), [](void* kept) { nb::handle(static_cast<PyObject*>(kept)).dec_ref(); }};
-}
-
 /// The stream's number in both protocols, where 1 is the default stream.
 std::uintptr_t stream_number(Context& context) {
   return std::max<std::uintptr_t>(1, context.timeline().stream->handle());

@@ -5,57 +5,17 @@
 #include <algorithm>
 #include <list>
 
+#include "array/addresses.h"
 #include "array/creation.h"
 #include "array/transfer.h"
 #include "base/text.h"
 #include "define.h"
 #include "host_arrays.h"
+#include "launcher.h"
 #include "module/call.h"
 
 namespace anywarp::bindings {
 namespace {
-
-/// `kernel[grid, block, stream, shared_bytes]`.
-struct Launcher {
-  nb::object owner;
-  const TypedKernel* kernel;
-  LaunchShape shape;
-  std::shared_ptr<Timeline> timeline;
-};
-
-Dim3 to_dim3(nb::handle value, const char* what, const TypedKernel& kernel) {
-  if (PyLong_CheckExact(value.ptr())) {
-    if (const Size size = to_size(value); std::in_range<std::uint32_t>(size)) return {static_cast<std::uint32_t>(size)};
-  }
-  if (PyFloat_Check(value.ptr()))
-    fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", kernel.name, what,
-         nb::cast<double>(value));
-  Shape sizes = to_shape(value);
-  if (sizes.empty() || sizes.size() > 3 || std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > UINT32_MAX) {
-    fail(ErrorKind::launch_limit, "{}: the {} is {}, and must have one to three sizes from 1 to 2147483647",
-         kernel.name, what, describe(sizes));
-  }
-  const auto size = [&](std::size_t axis) { return static_cast<std::uint32_t>(axis < sizes.size() ? sizes[axis] : 1); };
-  return {size(0), size(1), size(2)};
-}
-
-Launcher configure(nb::handle self, nb::handle key) {
-  if (!nb::inst_ready(self)) throw nb::type_error("a kernel comes from a module");
-  const TypedKernel& kernel = *nb::inst_ptr<TypedKernel>(self);
-  const std::size_t count = PyTuple_Check(key.ptr()) ? nb::len(key) : 1;
-  if (count < 2 || count > 4)
-    fail(ErrorKind::wrong_type,
-         "{}: a launch is written kernel[grid, block, stream, shared_bytes](...); the last two are optional",
-         kernel.name);
-  const auto parts = nb::borrow<nb::tuple>(key);
-  Launcher launcher{
-      nb::borrow(self), &kernel, {to_dim3(parts[0], "grid", kernel), to_dim3(parts[1], "block", kernel)}, nullptr};
-  if (count > 2 && nb::isinstance<StreamRef>(parts[2])) launcher.timeline = nb::cast<StreamRef&>(parts[2]).timeline;
-  if (count > 2) to_timeline(parts[2], kernel.module->context);
-  if (count > 3 && to_size(parts[3]) < 0) fail(ErrorKind::launch_limit, "{}: shared_bytes is negative", kernel.name);
-  if (count > 3) launcher.shape.shared_bytes = to_size(parts[3]);
-  return launcher;
-}
 
 /// The arguments of one launch that were not on the device.
 class Visitors {
@@ -73,6 +33,14 @@ class Visitors {
           visitors_.emplace_back(nb::object(), nb::object(), shared ? *shared : import_dlpack(value)).array);
     } else {
       call_.refuse(fmt::format("a {}; it takes an array, or None", class_of(value)));
+    }
+  }
+
+  void add_address(std::uintptr_t address) {
+    if (const OptionalArray bytes = bytes_at(address)) {
+      call_.add_array(visitors_.emplace_back(nb::object(), nb::object(), *bytes).array);
+    } else {
+      call_.add_word(address);
     }
   }
 
@@ -134,15 +102,20 @@ class Visitors {
 };
 
 void launch(const Launcher& self, const nb::tuple& arguments) {
-  Context& context = self.kernel->module->context;
-  Call call(*self.kernel, arguments.size());
+  const TypedKernel& kernel = *nb::inst_ptr<TypedKernel>(self.kernel);
+  Context& context = kernel.module->context;
+  Call call(kernel, arguments.size());
   Visitors visitors(call, context);
   for (const nb::handle value : arguments) {
     const Array* array = as_array(value);
     if (array && (call.next().is_pointer || array->rank() > 0)) {
       call.add_array(*array);
     } else if (const std::optional<Number> number = array ? item(*array) : as_number(value)) {
-      call.add_numbers({&*number, 1});
+      if (kernel.lenient && call.next().is_pointer && number->kind == Kind::signed_integer) {
+        visitors.add_address(static_cast<std::uintptr_t>(number->whole));
+      } else {
+        call.add_numbers({&*number, 1});
+      }
     } else if (value.is_none()) {
       call.add_null();
     } else {
@@ -153,48 +126,14 @@ void launch(const Launcher& self, const nb::tuple& arguments) {
   visitors.copy_back();
 }
 
-/// For a slot of a type, which is much quicker than a method: returns the result, or null with Python's error set.
-template <typename Work>
-PyObject* as_slot(Work work) noexcept {
-  try {
-    return work().release().ptr();
-  } catch (...) {
-    static const nb::handle translate = nb::cpp_function([] { throw; }).release();
-    return PyObject_CallNoArgs(translate.ptr());
-  }
-}
-
-PyObject* subscript_kernel(PyObject* self, PyObject* key) {
-  return as_slot([&] {
-    static const nb::handle type = nb::type<Launcher>();
-    nb::object launcher = nb::inst_alloc(type);
-    new (nb::inst_ptr<Launcher>(launcher)) Launcher(configure(self, key));
-    nb::inst_mark_ready(launcher);
-    return launcher;
-  });
-}
-
-PyObject* call_launcher(PyObject* self, PyObject* arguments, PyObject* keywords) {
-  return as_slot([&] {
-    if (!nb::inst_ready(self)) throw nb::type_error("a launcher comes from kernel[grid, block]");
-    if (keywords && PyDict_Size(keywords) > 0) throw nb::type_error("a kernel takes its arguments by position");
-    launch(*nb::inst_ptr<Launcher>(self), nb::borrow<nb::tuple>(arguments));
-    return nb::none();
-  });
-}
-
 void bind_kernel(nb::module_& module) {
-  static const std::array<PyType_Slot, 2> call{{{Py_tp_call, reinterpret_cast<void*>(call_launcher)}}};
-  static const std::array<PyType_Slot, 2> subscript{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel)}}};
-  const nb::class_<Launcher> launcher(module, "Launcher", "A kernel with a grid and a block; call it to launch.",
-                                      nb::type_slots(call.data()));
+  static const std::array<PyType_Slot, 2> subscript{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<TypedKernel, launch>)}}};
   nb::class_<TypedKernel>(module, "Kernel", "A __global__ function: kernel[grid, block](arguments).",
                           nb::type_slots(subscript.data()))
       .def("__call__",
-           [](const TypedKernel& self, const nb::args& /*arguments*/) {
-             fail(ErrorKind::wrong_type, "{0}: a launch needs a grid and a block, as in {0}[blocks, threads](...)",
-                  self.name);
-           })
+           [](const TypedKernel& self, const nb::args& /*arguments*/) { refuse_call_without_grid(self.name); })
+      .def("_lenient", [](TypedKernel copy) { return copy.lenient = true, copy; })
+      .def_prop_ro("device", [](const TypedKernel& self) { return DeviceRef{&self.module->context}; })
       .def_ro("name", &TypedKernel::name)
       .def_prop_ro("parameters",
                    [](const TypedKernel& self) {
@@ -221,24 +160,25 @@ void bind_kernel(nb::module_& module) {
 
 void bind_kernels(nb::module_& module) {
   using Words = std::vector<std::string>;
+  bind_launcher(module);
   bind_kernel(module);
   nb::class_<TypedModule>(module, "_Module")
       .def_static(
           "compile",
           [](std::string source, std::string file_name, Words names, const Words& flags,
-             std::map<std::string, std::string> headers, nb::handle device) {
+             std::map<std::string, std::string> headers, nb::handle device, std::map<std::string, std::string> quoted) {
             Context& context = to_context(device);
             std::shared_ptr<TypedModule> made;
             context.wait([&] {
               made = std::make_shared<TypedModule>(
                   context, std::move(source),
                   CompileOptions{
-                      .file_name = std::move(file_name), .names = std::move(names), .headers = std::move(headers)},
+                      .file_name = std::move(file_name), .names = std::move(names), .headers = std::move(headers), .quoted = std::move(quoted)},
                   flags);
             });
             return made;
           },
-          "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none())
+          "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none(), "quoted"_a = nb::dict())
       .def("kernel",
            [](TypedModule& self, const std::string& name) {
              TypedKernel found;

@@ -11,6 +11,8 @@ constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there
   anywarp run [--device auto|cpu|cuda] [compiler flags] FILE... [-- program arguments]
   anywarp check      runs it likewise on the CPU, and tells where it is wrong
   anywarp profile    runs it likewise, and tells why it is slow
+  anywarp python     runs Python with CuPy, Numba's CUDA, PyCUDA and cuda.core served by anywarp
+  anywarp kernel install   registers such a Python with Jupyter
   anywarp devices    the limits and memory of each device
   anywarp doctor     what was found, what is missing, and how to mend it
   anywarp --version
@@ -28,6 +30,8 @@ int dispatch(const Words& words) {
   if (verb == "run") return run(rest);
   if (verb == "check") return check(rest);
   if (verb == "profile") return profile(rest);
+  if (verb == "python" || verb == "kernel")
+    fail(ErrorKind::unsupported, "`anywarp {}` belongs to the Python package; run `python -m anywarp {}`", verb, verb);
   const bool known = verb == "devices" || verb == "doctor";
   const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h" || word == "help"; };
   if (is_help(verb) || (known && !rest.empty() && is_help(rest.front()))) {
@@ -41,7 +45,7 @@ int dispatch(const Words& words) {
   if (!known) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
          is_file(verb) ? "; did you mean `anywarp run " + verb + "`?"
-                       : suggestion(verb, {"run", "check", "profile", "devices", "doctor"}));
+                       : suggestion(verb, {"run", "check", "profile", "python", "kernel", "devices", "doctor"}));
   }
   if (!rest.empty())
     fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());

@@ -9,6 +9,7 @@
 #include "cpu/profile/session.h"
 #include "cpu/runtime/launch.h"
 #include "cpu/runtime/machine.h"
+#include "cpu/runtime/properties.h"
 #include "cpu/runtime/workers.h"
 #include "device/kernel_names.h"
 #include "device/ownership.h"
@@ -138,6 +139,7 @@ class CpuDevice final : public Device {
  public:
   [[nodiscard]] const DeviceInfo& info() const override { return Machine::instance().info; }
   std::size_t free_bytes() override { return Machine::instance().heap.free_bytes(); }
+  [[nodiscard]] std::optional<int> attribute(int number) const override { return device_attribute(number); }
   std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(); }
   void while_current(const std::function<void()>& call) override { call(); }
 

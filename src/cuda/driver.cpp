@@ -39,6 +39,11 @@ void bind_all(const platform::SharedLibrary& library, Driver& api) {
   library.bind(api.copy, "cuMemcpyAsync");
   library.bind(api.fill, "cuMemsetD8Async");
   library.bind(api.load_module, "cuModuleLoadData");
+  library.bind(api.create_link, "cuLinkCreate_v2");
+  library.bind(api.link_data, "cuLinkAddData_v2");
+  library.bind(api.link_file, "cuLinkAddFile_v2");
+  library.bind(api.finish_link, "cuLinkComplete");
+  library.bind(api.destroy_link, "cuLinkDestroy");
   library.bind(api.unload_module, "cuModuleUnload");
   library.bind(api.module_function, "cuModuleGetFunction");
   library.bind(api.module_variable, "cuModuleGetGlobal_v2");

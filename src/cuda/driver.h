@@ -13,6 +13,7 @@ using Address = unsigned long long;
 using ContextHandle = struct OpaqueContext*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
+using LinkHandle = struct OpaqueLink*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 
@@ -73,6 +74,11 @@ struct Driver {
   Status (*copy)(Address, Address, std::size_t, StreamHandle) = nullptr;
   Status (*fill)(Address, std::uint8_t, std::size_t, StreamHandle) = nullptr;
   Status (*load_module)(ModuleHandle*, const void*) = nullptr;
+  Status (*create_link)(unsigned, int*, void**, LinkHandle*) = nullptr;
+  Status (*link_data)(LinkHandle, int, const void*, std::size_t, const char*, unsigned, int*, void**) = nullptr;
+  Status (*link_file)(LinkHandle, int, const char*, unsigned, int*, void**) = nullptr;
+  Status (*finish_link)(LinkHandle, void**, std::size_t*) = nullptr;
+  Status (*destroy_link)(LinkHandle) = nullptr;
   Status (*unload_module)(ModuleHandle) = nullptr;
   Status (*module_function)(FunctionHandle*, ModuleHandle, const char*) = nullptr;
   Status (*module_variable)(Address*, std::size_t*, ModuleHandle, const char*) = nullptr;

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "cuda/device_runtime.h"
 #include "cuda/driver.h"
 #include "cuda/nvrtc.h"
 #include "device/kernel_names.h"
@@ -277,6 +278,12 @@ class GpuDevice final : public Device {
     return free;
   }
 
+  [[nodiscard]] std::optional<int> attribute(int number) const override {
+    int value = 0;
+    const Status status = driver().device_attribute(&value, static_cast<DeviceAttribute>(number), handle_);
+    return status == kSuccess ? std::optional(value) : std::nullopt;
+  }
+
   std::shared_ptr<Stream> create_stream() override { return std::make_shared<GpuStream>(context(), info_); }
 
   std::shared_ptr<Stream> adopt_stream(std::uintptr_t handle) override {
@@ -322,7 +329,9 @@ class GpuDevice final : public Device {
 
   std::shared_ptr<Module> do_compile(std::string_view source, const CompileOptions& options) override {
     const int architecture = (info_.compute_major * 10) + info_.compute_minor;
-    return std::make_shared<GpuModule>(context(), info_, compile_with_nvrtc(source, options, architecture));
+    CompiledModule compiled = compile_with_nvrtc(source, options, architecture);
+    if (options.device_launches) while_current([&] { compiled.image = link_device_runtime(compiled.image); });
+    return std::make_shared<GpuModule>(context(), info_, std::move(compiled));
   }
 
   int handle_ = 0;

@@ -109,6 +109,7 @@ std::map<std::string, std::vector<std::size_t>> read_signatures(const std::strin
     const std::size_t name = at + marker.size();
     const std::size_t open = ptx.find('(', name);
     auto& sizes = signatures[std::string(trim(ptx.substr(name, open - name)))];
+    sizes.clear();  // A kernel that others launch is declared before it is defined.
     for (const std::string& parameter : split(ptx.substr(open + 1, ptx.find(')', open) - open - 1), ",")) {
       std::smatch bits;
       if (!std::regex_search(parameter, bits, type)) continue;
@@ -147,6 +148,7 @@ std::vector<std::string> flags_for(const CompileOptions& options, int architectu
   // Without the first, a generic lambda counts as host code. NVIDIA's headers define the C library's macros again.
   flags.insert(flags.end(), {"-default-device", "-diag-suppress=47"});
   if (!options.fuse_multiply_add) flags.emplace_back("--fmad=false");
+  if (options.device_launches) flags.emplace_back("-rdc=true");
   if (options.hide_warnings) flags.emplace_back("-w");
   flags.insert(flags.end(), options.gpu_flags.begin(), options.gpu_flags.end());
   for (const std::string& define : options.defines) flags.push_back("-D" + define);

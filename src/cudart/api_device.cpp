@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "cpu/runtime/machine.h"
+#include "cpu/runtime/properties.h"
 #include "cudart/images.h"
 #include "cudart/stream.h"
 
@@ -30,52 +31,14 @@ std::atomic<size_t>& limit_named(cudaLimit limit) {
   return printf_bytes;
 }
 
-/// What a CPU does not have is 0: a memory bus, a PCI address, textures.
 cudaDeviceProp describe(int device) {
   check_device(device);
-  const anywarp::DeviceInfo& info = Machine::instance().info;
-  cudaDeviceProp properties{};
-  info.name.copy(properties.name, sizeof properties.name - 1);
-  properties.totalGlobalMem = info.memory_bytes;
-  properties.totalConstMem = info.constant_bytes;
-  properties.memPitch = INT_MAX;
-  properties.textureAlignment = 512;
-  properties.texturePitchAlignment = 32;
-  properties.sharedMemPerBlock = info.shared_bytes_per_block;
-  properties.sharedMemPerBlockOptin = info.max_shared_bytes_per_block;
-  properties.reservedSharedMemPerBlock = 1024;
-  properties.sharedMemPerMultiprocessor = properties.sharedMemPerBlockOptin + properties.reservedSharedMemPerBlock;
-  properties.major = info.compute_major;
-  properties.minor = info.compute_minor;
-  properties.warpSize = info.warp_size;
-  properties.multiProcessorCount = info.multiprocessors;
-  properties.maxThreadsPerBlock = static_cast<int>(info.max_threads_per_block);
-  std::ranges::copy(std::array{info.max_block.x, info.max_block.y, info.max_block.z}, properties.maxThreadsDim);
-  std::ranges::copy(std::array{info.max_grid.x, info.max_grid.y, info.max_grid.z}, properties.maxGridSize);
-  properties.maxThreadsPerMultiProcessor = 2048;
-  properties.maxBlocksPerMultiProcessor = 32;
-  properties.regsPerBlock = properties.regsPerMultiprocessor = 65536;
-  properties.clockRate = 1000000;  // In kHz: the rate of clock64().
-  properties.asyncEngineCount = 2;
-  for (int* feature :
-       {&properties.canMapHostMemory, &properties.concurrentKernels, &properties.deviceOverlap,
-        &properties.unifiedAddressing, &properties.managedMemory, &properties.concurrentManagedAccess,
-        &properties.hostRegisterSupported, &properties.streamPrioritiesSupported, &properties.globalL1CacheSupported,
-        &properties.localL1CacheSupported, &properties.computePreemptionSupported, &properties.cooperativeLaunch,
-        &properties.memoryPoolsSupported}) {
-    *feature = 1;
-  }
-  return properties;
+  return anywarp::cpu::device_properties();
 }
 
-int attribute_of(const cudaDeviceProp& properties, cudaDeviceAttr attribute) {
-  switch (attribute) {
-#define ANYWARP_ATTRIBUTE(name, code, field) \
-  case cudaDevAttr##name:                    \
-    return static_cast<int>(properties.field);
-#include "anywarp/attributes.def"
-#undef ANYWARP_ATTRIBUTE
-  }
+int attribute_of(int device, cudaDeviceAttr attribute) {
+  check_device(device);
+  if (const auto value = anywarp::cpu::device_attribute(attribute)) return *value;
   throw Failure(cudaErrorInvalidValue,
                 fmt::format("the CPU device has no attribute number {}", static_cast<int>(attribute)));
 }
@@ -101,7 +64,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return query(__func__, [&] { out(value) = attribute_of(describe(device), attribute); });
+  return query(__func__, [&] { out(value) = attribute_of(device, attribute); });
 }
 
 cudaError_t cudaDeviceSynchronize() { return call(__func__, synchronize_device); }

@@ -15,7 +15,8 @@ std::string compile_key(std::string_view source, const CompileOptions& options) 
                                  digest_all(options.include_folders),
                                  digest_all(options.gpu_flags),
                                  options.fuse_multiply_add ? "fused" : "",
-                                 options.hide_warnings ? "quiet" : ""};
+                                 options.hide_warnings ? "quiet" : "",
+                                 options.device_launches ? "launches" : ""};
   for (const auto& [name, text] : options.headers) parts.insert(parts.end(), {name, text});
   return digest_all(parts);
 }

@@ -20,6 +20,13 @@ bool suits(const KernelType& type, DType given) {
   return type.extents == Shape{2} && is_complex(given) && real_of(given) == type.dtype;
 }
 
+/// Whether a kernel that reads `given` as its own type can mean to.
+bool has_same_bits(const KernelType& type, DType given) {
+  if (!type.dtype || bytes_of(*type.dtype) == 1 || given == DType::uint8) return true;
+  if (is_inexact(given)) return real_of(given) == real_of(*type.dtype);
+  return is_integer(*type.dtype) && bytes_of(given) == bytes_of(*type.dtype);
+}
+
 bool in_range(const KernelType& type, DType dtype, const Number& number) {
   if (dtype == DType::boolean) return number.whole == 0 || number.whole == 1;
   if (is_integer(dtype)) return number.fits(dtype) || (type.any_sign && number.whole >> (8 * bytes_of(dtype)) == 0);
@@ -43,7 +50,8 @@ Call::Call(const TypedKernel& kernel, std::size_t count) : kernel_(kernel) {
 }
 
 void Call::refuse(std::string_view got, ErrorKind kind) const {
-  fail(kind, "{}: argument {} (`{}`) got {}", kernel_.name, places_.size() + 1, next().spelling, got);
+  const std::size_t position = next().position > 0 ? next().position : places_.size() + 1;
+  fail(kind, "{}: argument {} (`{}`) got {}", kernel_.name, position, next().spelling, got);
 }
 
 std::byte* Call::reserve() {
@@ -101,16 +109,16 @@ void Call::add_array(const Array& x, std::size_t record_bytes) {
       (record_bytes != type.target_size || (type.dtype && type.extents.empty()))) {
     refuse(fmt::format("an array of {}-byte structs; its elements have {} bytes", record_bytes, type.target_size));
   }
-  if (record_bytes == 0 && !suits(type, x.dtype)) {
+  if (record_bytes == 0 && !(kernel_.lenient ? has_same_bits : suits)(type, x.dtype)) {
     refuse(fmt::format("{} {} array; convert it with x.astype(aw.{})", article(x.dtype), name_of(x.dtype),
                        name_of(type.dtype.value_or(x.dtype))));
   }
-  if (!x.contiguous())
+  if (!kernel_.lenient && !x.contiguous())
     refuse("a transposed or strided view, which it would misread; pass aw.ascontiguousarray(x)",
            ErrorKind::invalid_argument);
   if (x.read_only && !type.is_const)
     refuse("a read-only array; make the pointer const, or pass a copy", ErrorKind::invalid_argument);
-  if (type.target_size != 0 && x.bytes() % static_cast<Size>(type.target_size) != 0) {
+  if (!kernel_.lenient && type.target_size != 0 && x.bytes() % static_cast<Size>(type.target_size) != 0) {
     refuse(fmt::format("{} bytes, which are no whole number of its {}-byte elements", x.bytes(), type.target_size),
            ErrorKind::invalid_argument);
   }
@@ -127,6 +135,11 @@ void Call::add_array(const Array& x, std::size_t record_bytes) {
 void Call::add_null() {
   if (!next().is_pointer) refuse("None");
   reserve();
+}
+
+void Call::add_word(std::uint64_t word) {
+  places_.push_back(words_.size());
+  words_.push_back(word);
 }
 
 void Call::launch(Timeline& timeline, const LaunchShape& shape) {

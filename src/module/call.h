@@ -25,6 +25,8 @@ class Call {
   /// `record_bytes` is the size of a struct, if `x` holds the bytes of an array of them.
   void add_array(const Array& x, std::size_t record_bytes = 0);
   void add_null();
+  /// For a parameter that is known to be a pointer or a 64-bit integer.
+  void add_word(std::uint64_t word);
 
   /// Settles what is pending, and launches.
   void launch(Timeline& timeline, const LaunchShape& shape);

@@ -73,7 +73,7 @@ void launch_checked(const ReadyLaunch& launch) {
   if (context.info.platform == Platform::host) {
     held->set_replaying(false);
     for (const PointerArgument& pointer : pointers)
-      held->describe(*pointer.array->storage->block->memory.buffer, bytes_in(*pointer.array->storage));
+      held->describe(*pointer.array->storage->block->memory.buffer, pointer.array->storage->bytes());
   } else if (!replay(*held, launch)) {
     return;
   }

@@ -6,8 +6,6 @@
 
 namespace anywarp::array {
 
-std::size_t bytes_in(const Storage& storage) { return product(storage.shape) * bytes_of(storage.dtype); }
-
 void finish_all() {
   for (Context* context : Context::opened()) {
     if (!context->lost) context->synchronize();
@@ -21,7 +19,7 @@ Replay::Replay(const ReadyLaunch& launch)
   for (const PointerArgument& pointer : launch.pointers) {
     const Storage& storage = *pointer.array->storage;
     Mirror& mirror = mirrors_[&storage];
-    if (!mirror.copy.buffer) mirror = {storage.block->memory, cpu_.device.allocate(bytes_in(storage))};
+    if (!mirror.copy.buffer) mirror = {storage.block->memory, cpu_.device.allocate(storage.bytes())};
     mirror.written |= pointer.writes;
   }
   Module& original = launch.kernel.module->compiled();

@@ -49,8 +49,6 @@ class Replay {
   std::map<const void*, Mirror> mirrors_;
 };
 
-std::size_t bytes_in(const Storage& storage);
-
 /// Finishes the work of every device that is not lost.
 void finish_all();
 

@@ -19,6 +19,7 @@ struct KernelType {
   Shape extents;        ///< Of an array; then the lanes of a vector type.
   std::size_t target_size = 0, target_alignment = 1;
   bool any_sign = false;  ///< A `char` or an enumeration.
+  int position = 0;       ///< The number of the user's argument that it is a part of, if that is not its own.
 };
 
 using Signature = std::vector<KernelType>;

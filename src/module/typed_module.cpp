@@ -18,9 +18,8 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
     if (given) fail(ErrorKind::unsupported, "a module is device code alone, and its options cannot have {}", what);
   };
   refuse(!parsed.inputs.empty() || !parsed.output.empty() || parsed.compile_only, "files, -o or -c");
-  refuse(!parsed.link.libraries.empty() || !parsed.link.library_folders.empty() || !parsed.link.linker_flags.empty() ||
-             flags.relocatable,
-         "-l, -L, -Xlinker or -rdc");
+  refuse(!parsed.link.libraries.empty() || !parsed.link.library_folders.empty() || !parsed.link.linker_flags.empty(),
+         "-l, -L or -Xlinker");
   refuse(!flags.host_flags.empty() || !flags.pre_includes.empty() || flags.warnings_are_errors,
          "-Xcompiler, -include or -Werror");
   for (const std::string& macro : flags.macros) {
@@ -33,6 +32,7 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
   options.standard = std::max<std::string>(flags.standard, "c++17");
   options.fuse_multiply_add = flags.fuse_multiply_add;
   options.hide_warnings = flags.hide_warnings;
+  options.device_launches = flags.relocatable;
   options.gpu_flags = flags.gpu_flags;
   std::erase(options.gpu_flags, "--expt-relaxed-constexpr");  // NVRTC always does that, and has no such flag.
 }

@@ -16,6 +16,8 @@ struct TypedKernel {
   std::shared_ptr<Kernel> kernel;
   std::string name;
   Signature signature;
+  /// As other libraries' launches are: a pointer takes an address, any view, and elements that have the same bits.
+  bool lenient = false;
 };
 
 /// A user's module on one device, whose kernels know their signatures and whose variables are arrays.

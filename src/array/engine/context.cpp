@@ -10,7 +10,7 @@ namespace anywarp::array {
 namespace {
 
 Context::Waiter installed_waiter = [](const std::function<void()>& call) { call(); };
-thread_local std::vector<std::shared_ptr<Timeline>> scopes;
+thread_local std::vector<std::shared_ptr<Timeline>> scopes, chosen;
 
 std::vector<Context*>& contexts() {
   static auto& all = *new std::vector<Context*>;
@@ -34,6 +34,7 @@ Context& Context::of(Device& device) {
 
 Context& Context::current() {
   if (!scopes.empty()) return scopes.back()->context;
+  if (!chosen.empty()) return chosen.back()->context;
   static Context& standard = of(open_device());
   return standard;
 }
@@ -47,11 +48,18 @@ void Context::leave() {
   scopes.pop_back();
 }
 
+void Context::choose(std::shared_ptr<Timeline> timeline) {
+  std::erase_if(chosen, [&](const auto& earlier) { return &earlier->context == &timeline->context; });
+  chosen.push_back(std::move(timeline));
+}
+
 void Context::set_waiter(Waiter waiter) { installed_waiter = waiter; }
 
 Timeline& Context::timeline() const {
-  for (const auto& scope : std::views::reverse(scopes)) {
-    if (&scope->context == this) return *scope;
+  for (const auto* list : {&scopes, &chosen}) {
+    for (const auto& scope : std::views::reverse(*list)) {
+      if (&scope->context == this) return *scope;
+    }
   }
   return *default_timeline;
 }

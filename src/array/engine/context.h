@@ -23,6 +23,8 @@ class Context {
   /// Makes `timeline` and its device the calling thread's current ones, until `leave`.
   static void enter(std::shared_ptr<Timeline> timeline);
   static void leave();
+  /// Makes them the calling thread's current ones outside any such scope.
+  static void choose(std::shared_ptr<Timeline> timeline);
 
   /// `waiter` is given each call that waits for a device and touches no array, and must make it.
   using Waiter = void (*)(const std::function<void()>& call);

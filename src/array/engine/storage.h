@@ -29,6 +29,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   ~Storage();
 
   [[nodiscard]] bool pending() const { return !block; }
+  [[nodiscard]] Size bytes() const { return product(shape) * bytes_of(dtype); }
   [[nodiscard]] bool reads_source(std::size_t input) const {
     return input == 0 && (op == Op::gather || op == Op::search);
   }

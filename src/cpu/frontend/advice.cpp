@@ -76,7 +76,7 @@ std::string advice_for(unsigned diagnostic, std::string_view headline) {
       return "an array whose size is a variable takes no initialiser here; use std::vector, or make the size const";
     case id::err_cuda_device_kernel_launch_not_supported:
     case id::err_cuda_device_kernel_launch_require_rdc:
-      return "the CPU device does not support launches from device code";
+      return "on the CPU device, only a module that is compiled with -rdc=true can launch from device code";
     case id::err_pp_file_not_found:
       return about_missing_header(subject(headline));
     case id::err_undeclared_var_use:

@@ -35,6 +35,7 @@ Translation translate(std::string source, const CompileOptions& options) {
                {"-std=" + options.standard, "-nostdinc", "-Wno-c++11-narrowing", "-fno-color-diagnostics", "-isystem",
                 installation::data_folder() / "modules", "-isystem", installation::data_folder() / "include"});
   for (const std::string& define : options.defines) flags.push_back("-D" + define);
+  if (options.device_launches) flags.insert(flags.end(), {"-fgpu-rdc", "-DANYWARP_DEVICE_LAUNCHES"});
   const PrecompiledHeader header = precompile_header(flags, {}, {});
   for (const std::string& folder : options.include_folders) flags.push_back("-I" + folder);
   flags.insert(flags.end(), {"-I", kHeaderFolder});
@@ -76,7 +77,8 @@ CompiledSource compile_module_source(std::string_view source, const CompileOptio
     made = translate(std::string(source), options);
     Cache::shared().store(key, made.bitcode, made.notes, made.dependencies);
   }
-  CompiledSource result{std::move(made.bitcode), {}, {{options.file_name, std::string(source)}}};
+  CompiledSource result{std::move(made.bitcode), {}, options.quoted};
+  result.sources.emplace(options.file_name, source);
   for (const auto& [name, text] : options.headers) result.sources[fmt::format("{}/{}", kHeaderFolder, name)] = text;
   for (const std::string& name : options.names) {
     const std::size_t end = made.notes.find(kSeparator);

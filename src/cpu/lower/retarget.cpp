@@ -69,6 +69,11 @@ void translate_call(CallInst& site) {
   } else if (intrinsic == Intrinsic::trap || intrinsic == Intrinsic::debugtrap) {
     replace_and_erase(site,
                       call(builder, "__aw_trap", builder.getVoidTy(), {builder.CreateGlobalString("it trapped")}));
+  } else if (callee->getName() == "cudaLaunchDevice") {
+    const auto* kernel = dyn_cast<Function>(site.getArgOperand(0)->stripPointerCasts());
+    if (!kernel)
+      fail(ErrorKind::compile, "{}error: on the CPU device, a launch from device code must name its kernel\n", source_location(site));
+    site.setArgOperand(0, builder.CreateGlobalString(kernel->getName()));
   } else if (callee->isTargetIntrinsic()) {
     fail(ErrorKind::compile, "{}error: the CPU device does not support the built-in `{}`\n", source_location(site),
          callee->getName().str());

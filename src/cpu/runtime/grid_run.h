@@ -14,6 +14,12 @@
 
 namespace anywarp::cpu {
 
+/// A launch from device code.
+struct ChildLaunch {
+  std::string symbol, arguments;
+  LaunchShape shape;
+};
+
 /// Shared by all workers of the execution.
 struct GridRun {
   const KernelCode& code;
@@ -34,6 +40,7 @@ struct GridRun {
   std::optional<Error> fault;
   std::map<std::uint64_t, std::string> output;  ///< By block.
   std::size_t output_bytes = 0;
+  std::vector<ChildLaunch> children;
 };
 
 /// The memory of a block that is running: shared memory, and stacks for its fibers.

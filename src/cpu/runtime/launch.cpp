@@ -196,6 +196,26 @@ struct Launch {
     machine.stoppable_runs -= shape.trusted ? 0 : 1;
   }
 
+  void run_children(GridRun& run) const {
+    constexpr int kDeepestNesting = 24;
+    thread_local int depth = 0;
+    ++depth;
+    for (ChildLaunch& child : run.children) {
+      if (run.aborted || interrupted()) break;
+      try {
+        if (depth > kDeepestNesting) fail(ErrorKind::launch_limit, "launches may be nested {} deep", kDeepestNesting);
+        const CpuKernel launched(kernel.module, *kernel.module->kernel(child.symbol));
+        check_launch_limits(Machine::instance().info, launched, child.shape);
+        std::vector<void*> places;
+        for (const auto& parameter : launched.summary.parameters) places.push_back(&child.arguments[parameter.offset]);
+        prepare_launch(launched, child.shape, places.data())();
+      } catch (const Error& error) {
+        run.fail(ErrorKind::trap, fmt::format("made a launch that failed: {}", error.what()));
+      }
+    }
+    --depth;
+  }
+
   using Spawn = std::function<void(GridRun& run, const std::function<void(const std::function<void()>&)>& guard)>;
 
   /// One execution of `version`, whose blocks `spawn` runs, each thread under `guard`. Returns whether it ended well.
@@ -217,6 +237,7 @@ struct Launch {
     };
     catch_for(run, [&] { spawn(run, guard); });
     run.flush_output();
+    run_children(run);
     if (run.fault) {
       Machine::instance().raise(
           Error(run.fault->kind(), fmt::format("{} {}", describe_launch(kernel.name(), shape), run.fault->what())));

@@ -79,6 +79,12 @@ void release(std::uintptr_t pointer) {
   Machine::instance().heap.release(pointer);
 }
 
+void launch(const char* symbol, const char* arguments, std::size_t bytes, const Dim3* grid, const Dim3* block,
+            unsigned shared_bytes) {
+  const std::scoped_lock lock(running.run->mutex);
+  running.run->children.push_back({text_at(symbol), {text_at(arguments), bytes}, {*grid, *block, shared_bytes}});
+}
+
 std::uint64_t nanoseconds() {
   return std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::steady_clock::now().time_since_epoch())
       .count();
@@ -130,6 +136,7 @@ void* find_service(std::string_view name) {
       {"__aw_context", address(context)},
       {"__aw_free", address(release)},
       {"__aw_grid_barrier", address(grid_barrier)},
+      {"__aw_launch", address(launch)},
       {"__aw_malloc", address(allocate)},
       {"__aw_meet", address(scalar_meet)},
       {"__aw_printf", address(print)},

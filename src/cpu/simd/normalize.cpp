@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <bit>
@@ -121,6 +122,19 @@ void widen_local(AllocaInst& variable, unsigned lanes) {
   replace_and_erase(variable, own);
 }
 
+/// `i < 0 ? n : 0`, which a negative index adds to itself, becomes a shift, whose lanes can be seen to agree.
+void expose_sign(SelectInst& choice) {
+  using namespace PatternMatch;
+  Value* index = nullptr;
+  Value* extent = nullptr;
+  const auto negative = m_SpecificICmp(ICmpInst::ICMP_SLT, m_Value(index), m_Zero());
+  if (!choice.getType()->isIntegerTy() || !match(&choice, m_Select(negative, m_Value(extent), m_Zero()))) return;
+  if (!index->getType()->isIntegerTy()) return;
+  Builder builder(&choice);
+  Value* sign = builder.CreateAShr(index, index->getType()->getIntegerBitWidth() - 1);
+  replace_and_erase(choice, builder.CreateAnd(builder.CreateSExtOrTrunc(sign, choice.getType()), builder.CreateFreeze(extent)));
+}
+
 }  // namespace
 
 void simplify_memory_accesses(Function& thread, const Geometry& geometry) {
@@ -132,6 +146,7 @@ void simplify_memory_accesses(Function& thread, const Geometry& geometry) {
       expand(*transfer);
     }
   }
+  for (SelectInst* choice : all_of_kind<SelectInst>(thread)) expose_sign(*choice);
   for (AllocaInst* variable : all_of_kind<AllocaInst>(thread)) widen_local(*variable, geometry.lanes);
 }
 

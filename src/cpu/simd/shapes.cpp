@@ -175,7 +175,10 @@ Shape LaneShapes::of_extension(const Instruction& instruction) {
 Shape LaneShapes::of_bit_field(const Instruction& instruction, const APInt& constant) {
   const Shape source = of(instruction.getOperand(0));
   const unsigned bits = lane_bits(source);
-  if (instruction.getOpcode() != Instruction::And) return constant.uge(bits) ? strided(0, 0, source.guarded) : kVarying;
+  if (instruction.getOpcode() != Instruction::And) {
+    if (constant.uge(bits)) return strided(0, 0, source.guarded);
+    return constant == constant.getBitWidth() - 1 ? tested(instruction, WrapTest::sign, strided(0, 0, true)) : kVarying;
+  }
   if (constant.countr_zero() >= bits) return strided(0, constant.countr_zero(), source.guarded);
   if (constant.countr_one() >= bits) return source;
   const bool roomy = source.stride > 0 && constant.isMask() && constant.uge(4 * source.stride * geometry.segment);

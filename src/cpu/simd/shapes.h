@@ -33,7 +33,7 @@ struct Shape {
 };
 
 /// What an instruction must test of its first operand's bases for its result to be strided.
-enum class WrapTest : std::uint8_t { none, as_signed, as_unsigned, low_bits, division };
+enum class WrapTest : std::uint8_t { none, as_signed, as_unsigned, low_bits, sign, division };
 
 /// The shape of every value of a normalised thread, and where its lanes part ways.
 ///

@@ -91,6 +91,10 @@ std::pair<Value*, Value*> strided_base(WarpBuilder& warp, const Instruction& ins
       Value* low = warp.CreateAnd(first, operands[1]);
       return {low, warp.CreateICmpULE(low, warp.CreateSub(operands[1], ConstantInt::get(type, span)))};
     }
+    case WrapTest::sign: {
+      Value* last = warp.CreateAdd(first, ConstantInt::getSigned(type, span));
+      return {copy_with(warp, instruction, operands), warp.CreateIsNotNeg(warp.CreateXor(first, last))};
+    }
     case WrapTest::division:
       break;
   }
@@ -131,11 +135,26 @@ Value* call_for_each_lane(WarpBuilder& warp, const CallInst& site) {
   return made.empty() ? nullptr : made.front();
 }
 
+/// 64-bit numbers are divided one lane at a time, unless all of them are small enough to be divided as 32-bit ones.
+Value* divide(WarpBuilder& warp, Instruction::BinaryOps operation, Value* dividend, Value* divisor) {
+  const auto wide = [&] { return emit_division(warp, operation, dividend, divisor); };
+  Type* type = dividend->getType();
+  if (type->getScalarSizeInBits() != 64) return wide();
+  Value* large = warp.CreateICmpUGT(warp.CreateOr(dividend, divisor), ConstantInt::get(type, INT32_MAX));
+  const auto narrow = [&] {
+    Type* half = type->getWithNewBitWidth(32);
+    const bool remainder = operation == Instruction::SRem || operation == Instruction::URem;
+    return warp.CreateSExt(emit_division(warp, remainder ? Instruction::SRem : Instruction::SDiv,
+                                         warp.CreateTrunc(dividend, half), warp.CreateTrunc(divisor, half)), type);
+  };
+  return warp.choose(warp.CreateNot(warp.any(warp.CreateLogicalAnd(warp.mask, large))), narrow, wide);
+}
+
 Value* widen_call(WarpBuilder& warp, const CallInst& site) {
   const auto vectors = [&] { return operands_of(site, [&](const Value* operand) { return warp.vector(operand); }); };
   if (const auto operation = guarded_division(site)) {
     const Values operands = vectors();
-    return emit_division(warp, *operation, operands[0], operands[1]);
+    return divide(warp, *operation, operands[0], operands[1]);
   }
   if (primitive_of(site) == Primitive::pure) {
     if (Value* result = call_vector_maths(warp, *site.getCalledFunction(), vectors())) return result;

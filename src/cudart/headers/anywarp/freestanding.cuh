@@ -5,6 +5,10 @@
 
 #include <anywarp/c_library.cuh>
 
+#ifdef ANYWARP_DEVICE_LAUNCHES
+#include "device_launches.cuh"
+#endif
+
 #ifndef NULL
 #define NULL __null
 #endif

@@ -1,0 +1,113 @@
+"""Drop-in imports: after `install`, CuPy, Numba's CUDA, PyCUDA, cuda.core and nvcc4jupyter are served by anywarp.
+
+Each file here has `MODULES`: for each module that it stands in for, by name, the names in it.
+"""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+# The longest start of a module's name decides.
+_FILES = {
+    "cupy": "cupy",
+    "cupy.cuda": "cupy_cuda",
+    "cupy_backends": "cupy_cuda",
+    "cupyx": "cupyx",
+    "cuda.core": "cuda_core",
+    "numba.cuda": "numba",
+    "nvcc4jupyter": "nvcc4jupyter",
+    "pycuda": "pycuda_driver",
+    **{f"pycuda.{name}": "pycuda_arrays" for name in ("gpuarray", "cumath", "curandom", "elementwise", "reduction")},
+}
+# The real packages keep these, where they are installed.
+_SHARED = ("cuda", "numba")
+
+
+def _file_for(name: str) -> str | None:
+    return _FILES.get(name) or (_file_for(name.rpartition(".")[0]) if "." in name else None)
+
+
+def _names_in(name: str) -> Mapping[str, Any] | None:
+    if name == "cuda":
+        return {}
+    modules = import_module(f"{__name__}.{_file_for(name) or 'numba'}").MODULES
+    return modules.get(name)  # type: ignore[no-any-return]
+
+
+def _lack(name: str) -> str:
+    if name.split(".", maxsplit=1)[0] in _SHARED and not _file_for(name):
+        return f"anywarp lacks {name}, which belongs to a package that is not installed"
+    return f"anywarp lacks {name}"
+
+
+class _Patching:
+    """Loads the real Numba, and then gives it our CUDA target."""
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._loader.exec_module(module)
+        _patch(module)
+
+
+def _patch(numba: ModuleType) -> None:
+    import_module(f"{__name__}.numba").patch(numba)
+
+
+class _Finder:
+    """Finds and loads our modules. Each is a package, so that ``from cupy import name`` asks here for what it lacks."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in _SHARED:
+            others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+            if real := next(filter(None, others), None):
+                real.loader = _Patching(real.loader) if name == "numba" else real.loader  # type: ignore[assignment]
+                return real
+        elif not _file_for(name) and not self.made(sys.modules.get(name.rpartition(".")[0])):
+            return None
+        if _names_in(name) is None:
+            raise ModuleNotFoundError(_lack(name))  # Without its name, which would have the message replaced.
+        return ModuleSpec(name, self, origin="anywarp", is_package=True)  # type: ignore[arg-type]
+
+    def made(self, module: ModuleType | None) -> bool:
+        return getattr(module, "__loader__", None) is self
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        pass
+
+    def exec_module(self, module: ModuleType) -> None:
+        own = module.__name__
+
+        def missing(name: str) -> ModuleType:
+            if name.startswith("__") or _names_in(f"{own}.{name}") is None:
+                raise AttributeError(_lack(f"{own}.{name}"))
+            return import_module(f"{own}.{name}")
+
+        vars(module).update(_names_in(own) or {}, __getattr__=missing, __doc__=f"anywarp's stand-in for {own}.")
+
+
+_FINDER = _Finder()
+
+
+def install() -> None:
+    """From now on, serve those imports, also where the real packages are installed.
+
+    Names that were imported from a real one before stay as they are.
+    """
+    if _FINDER in sys.meta_path:
+        return
+    sys.meta_path.insert(0, _FINDER)
+    for name in [name for name in sys.modules if _file_for(name)]:
+        parent, _, last = name.rpartition(".")
+        del sys.modules[name]
+        if parent in _SHARED and parent in sys.modules:
+            vars(sys.modules[parent]).pop(last, None)
+    if "numba" in sys.modules:
+        _patch(sys.modules["numba"])

@@ -1,0 +1,17 @@
+"""`anywarp python` puts this folder on PYTHONPATH, so that Python, and each that it starts, has the drop-in imports."""
+
+import os
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+
+sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != os.path.dirname(os.path.abspath(__file__))]
+
+if find_spec("anywarp"):  # Another environment's Python may have inherited the path.
+    import anywarp.compat
+
+    anywarp.compat.install()
+
+# The one that this has hidden.
+if (_spec := PathFinder.find_spec("sitecustomize")) and _spec.loader:
+    _spec.loader.exec_module(module_from_spec(_spec))

@@ -1,0 +1,229 @@
+"""CuPy's kernels in CUDA C++: raw, elementwise and reducing."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import anywarp as aw
+from anywarp._core import Array
+from anywarp._types import NAMES
+from anywarp.compat import _raw
+from anywarp.compat.cupy_arrays import ndarray, refuse_host_arrays
+from anywarp.compat.cupy_cuda import CUDADriverError, MemoryPointer
+
+_RAW_ARRAY = """
+template <typename T> struct _Raw {
+  T* start; long long count;
+  __device__ T& operator[](long long i) const { return start[i]; }
+  __device__ long long size() const { return count; }
+};
+"""
+_SIZES = "const _Raw<char> _in_ind{nullptr, _all}, _out_ind{nullptr, gridDim.x};"
+
+
+def _source(code: str, options: Sequence[str], names: Sequence[str] | None, extras: dict[str, Any]) -> _raw.Source:
+    extras.pop("backend", None)
+    if wanted := [name for name, value in extras.items() if value and name != "jitify"]:
+        raise NotImplementedError(f"anywarp lacks CuPy's option {', '.join(wanted)}")
+    return _raw.Source(code, options, names or ())
+
+
+class RawKernel:
+    def __init__(self, code: str | _raw.Source, name: str, options: Sequence[str] = (), backend: str = "nvrtc", **extras: Any) -> None:
+        self.code, self.name, self.options = code, name, options
+        self._source = code if isinstance(code, _raw.Source) else _source(code, options, [name], extras)
+
+    def compile(self, log_stream: None = None) -> None:
+        self._source.kernel(self.name)
+
+    def __call__(self, grid: Any, block: Any, args: Sequence[Any], *, shared_mem: int | None = 0, stream: Any = None) -> None:
+        values = [x.ptr if isinstance(x, MemoryPointer) else x[0] if _is_one_value(x) else x for x in args]
+        refuse_host_arrays(*values)
+        try:
+            self._source.kernel(self.name)[grid, block, stream, shared_mem or 0](*values)
+        except aw.LaunchError as error:
+            raise CUDADriverError(f"CUDA_ERROR_INVALID_VALUE: {error}") from None
+
+    @property
+    def attributes(self) -> dict[str, int]:
+        kernel = self._source.kernel(self.name)
+        return {
+            "max_threads_per_block": kernel.max_threads_per_block,
+            "shared_size_bytes": kernel.shared_bytes,
+            "local_size_bytes": kernel.local_bytes,
+            "num_regs": kernel.registers or 0,
+            "max_dynamic_shared_size_bytes": kernel.device.max_shared_bytes - kernel.shared_bytes,
+        }
+
+    def __getattr__(self, name: str) -> int:
+        if name[0] == "_" or name not in self.attributes:
+            raise AttributeError(f"anywarp lacks cupy.RawKernel.{name}")
+        return self.attributes[name]
+
+
+def _is_one_value(x: object) -> bool:
+    return isinstance(x, np.ndarray) and x.shape == (1,)
+
+
+class RawModule:
+    def __init__(
+        self, *, code: str | None = None, path: str | None = None, options: Sequence[str] = (), name_expressions: Sequence[str] | None = None, **extras: Any
+    ) -> None:
+        if (code is None) == (path is None):
+            raise TypeError("RawModule: takes either code or a path")
+        if path and Path(path).suffix in {".ptx", ".cubin", ".fatbin"}:
+            raise NotImplementedError("anywarp lacks modules of PTX or machine code; give the CUDA C++")
+        self.code = Path(path).read_text(encoding="utf-8-sig") if path else code
+        self._source = _source(str(self.code), options, name_expressions, extras)
+
+    def compile(self, log_stream: None = None) -> None:
+        self._source.module()
+
+    def get_function(self, name: str) -> RawKernel:
+        (kernel := RawKernel(self._source, name)).compile()
+        return kernel
+
+    def get_global(self, name: str) -> MemoryPointer:
+        return MemoryPointer.to(self._source.variable(name))
+
+
+class _Parameter(NamedTuple):
+    raw: bool
+    type: str
+    name: str
+
+
+def _parameters(text: str) -> list[_Parameter]:
+    parsed = []
+    for part in filter(str.strip, text.split(",")):
+        found = re.fullmatch(r"\s*(raw\s+)?(?:const\s+)?(\w+)\s+(\w+)\s*", part)
+        if not found or (len(found[2]) > 1 and found[2] not in NAMES):
+            raise ValueError(f"{part.strip()!r} is no parameter; write one like 'float32 x', 'T x' or 'raw T x'")
+        parsed.append(_Parameter(bool(found[1]), found[2], found[3]))
+    return parsed
+
+
+class _Generic:
+    """A kernel whose parameters' types may be letters, which its arguments decide."""
+
+    def __init__(self, in_params: str, out_params: str, name: str, preamble: str, options: Sequence[str]) -> None:
+        self._inputs, self._outputs = _parameters(in_params), _parameters(out_params)
+        self.name, self.nin, self.nout = name, len(self._inputs), len(self._outputs)
+        self._preamble, self._options = preamble, options
+
+    def _arguments(self, given: Sequence[Any]) -> tuple[list[Any], list[np.dtype[Any]], _raw.Generated]:
+        """Return the arguments, each parameter's type, and a kernel that knows the letters."""
+        if len(given) not in {self.nin, self.nin + self.nout}:
+            raise TypeError(f"{self.name}: takes {self.nin} or {self.nin + self.nout} arguments, and got {len(given)}")
+        refuse_host_arrays(*given)
+        parameters = self._inputs + self._outputs
+        types: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in NAMES}
+        for parameter, x in sorted(zip(parameters, given, strict=False), key=lambda pair: not isinstance(pair[1], Array)):
+            dtype = types.setdefault(parameter.type, x.dtype if isinstance(x, Array) else np.asarray(x).dtype)
+            if isinstance(x, Array) and x.dtype != dtype:
+                raise TypeError(f"Type is mismatched: {self.name} takes {dtype} for {parameter.name}, and got {x.dtype}")
+        if unknown := [parameter for parameter in parameters if parameter.type not in types]:
+            raise TypeError(f"{self.name}: no argument tells the type {unknown[0].type}")
+        letters = "".join(f"typedef {_raw.c_type(dtype)} {name};\n" for name, dtype in types.items() if len(name) == 1)
+        kernel = _raw.Generated(self.name, f"{_RAW_ARRAY}{letters}{self._preamble}", self._options)
+        return [Array(x) if isinstance(x, Array) else x for x in given], [types[x.type] for x in parameters], kernel
+
+    def _declare(self, values: Sequence[Any], dtypes: Sequence[Any]) -> tuple[str, list[str], list[Any]]:
+        """Return the kernel's parameters, the declaration of the user's name for each at `i`, and its arguments."""
+        parameters, declarations, arguments = [], [], []
+        for i, ((raw, _, name), x, dtype) in enumerate(zip(self._inputs + self._outputs, values, dtypes, strict=True)):
+            kind = "const " * (i < self.nin) + _raw.c_type(dtype)
+            if not isinstance(x, Array):
+                parameters.append(f"{kind} {name}")
+                arguments.append(dtype.type(x))
+            else:
+                parameters.append(f"{kind}* {name}_, long long {name}_count")
+                arguments += [x, x.size]
+            element = f"const _Raw<{kind}> {name}{{{name}_, {name}_count}};" if raw else f"{kind}{'&' * (i >= self.nin)} {name} = {name}_[i];"
+            declarations.append(element * isinstance(x, Array))
+        return ", ".join(parameters), declarations, arguments
+
+    def _results(self, made: Sequence[Array], given: Sequence[Any]) -> Any:
+        for result, out in zip(made, given, strict=False):
+            if aw._core._layout(out) != "C":
+                out[...] = result.reshape(out.shape)
+        results = list(given) or ndarray.of(list(made))
+        return None if not results else results[0] if len(results) == 1 else tuple(results)
+
+
+def _device(values: Sequence[Any]) -> aw.Device:
+    return next((x.device for x in values if isinstance(x, Array)), None) or aw.Device()
+
+
+class ElementwiseKernel(_Generic):
+    def __init__(
+        self, in_params: str, out_params: str, operation: str, name: str = "kernel", reduce_dims: bool = True, preamble: str = "",
+        no_return: bool = False, return_tuple: bool = False, options: Sequence[str] = (), loop_prep: str = "", after_loop: str = "",
+    ) -> None:
+        super().__init__(in_params, out_params, name, preamble, options)
+        self._code, self._no_return, self._return_tuple = (loop_prep, operation, after_loop), no_return, return_tuple
+
+    def __call__(self, *args: Any, size: int | None = None, stream: Any = None, block_size: int = 128) -> Any:
+        values, dtypes, kernel = self._arguments(args)
+        parameters = self._inputs + self._outputs
+        shapes = [x.shape for x, one in zip(values, parameters, strict=False) if isinstance(x, Array) and not one.raw]
+        if size is None and not shapes and any(one.raw for one in parameters):
+            raise ValueError(f"{self.name}: its loop's size is undecided; give size=")
+        shape = np.broadcast_shapes(*shapes, *([] if size is None else [(size,)]))
+        with stream or _device(values):
+            values += [aw.empty(shape, dtype) for dtype in dtypes[len(values) :]]
+            for i, (x, one) in enumerate(zip(values, parameters, strict=True)):
+                if i >= self.nin and (not isinstance(x, Array) or not (one.raw or x.shape == shape)):
+                    raise ValueError(f"{self.name}: the output {one.name} must be an array of the shape {shape}")
+                if isinstance(x, Array):
+                    values[i] = aw.ascontiguousarray(x if one.raw or i >= self.nin else aw.broadcast_to(x, shape))
+            declared, names, arguments = self._declare(values, dtypes)
+            raws, elements = ("".join(x for x in names if ("_Raw" in x) == raw) for raw in (True, False))
+            before, body, after = self._code
+            before = f"const _Raw<char> _ind{{nullptr, _count}};{raws}\n{before}"
+            kernel.each(declared, before, f"{elements}\n{body}", after, arguments, math.prod(shape), aw.Device())
+            result = self._results(values[self.nin :], args[self.nin :])
+        return None if self._no_return else (result,) if self._return_tuple and self.nout == 1 else result
+
+
+class ReductionKernel(_Generic):
+    def __init__(
+        self, in_params: str, out_params: str, map_expr: str, reduce_expr: str, post_map_expr: str, identity: Any,
+        name: str = "reduce_kernel", reduce_type: str | None = None, reduce_dims: bool = True, preamble: str = "", options: Sequence[str] = (),
+    ) -> None:
+        super().__init__(in_params, out_params, name, preamble, options)
+        if identity is None:
+            raise NotImplementedError("anywarp lacks reductions with no identity")
+        self._code, self._reduce_type = (map_expr, reduce_expr, post_map_expr, str(identity)), reduce_type
+
+    def __call__(self, *args: Any, out: Any = None, axis: Any = None, keepdims: bool = False, stream: Any = None) -> Any:
+        args = args if out is None else (*args, out)
+        values, dtypes, kernel = self._arguments(args)
+        lined_up = [isinstance(x, Array) and not one.raw for x, one in zip(values, self._inputs, strict=False)]
+        shape = np.broadcast_shapes(*(x.shape for x, lined in zip(values, lined_up, strict=False) if lined))
+        axes = np.lib.array_utils.normalize_axis_tuple(range(len(shape)) if axis is None else axis, len(shape))
+        kept = tuple(1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes)
+        with stream or _device(values):
+            values += [aw.empty(kept, dtype) for dtype in dtypes[len(values) :]]
+            if any(getattr(x, "shape", None) != kept for x in values[self.nin :]):
+                raise ValueError(f"{self.name}: each output must have the shape {kept}")
+            for i in np.flatnonzero(lined_up):
+                values[i] = aw.moveaxis(aw.broadcast_to(values[i], shape), axes, range(-len(axes), 0))
+            values = [aw.ascontiguousarray(x) if isinstance(x, Array) else x for x in values]
+            declared, names, arguments = self._declare(values, dtypes)
+            mapped, reduced, stored, identity = self._code
+            kind = self._reduce_type or _raw.c_type(dtypes[self.nin])
+            definitions = (
+                f"typedef {_raw.c_type(kind) if kind in NAMES else kind} Reduced;\n"
+                + _raw.macro("AW_IDENTITY", identity)
+                + _raw.macro("AW_MAP", f"{''.join(names[: self.nin])} _value = Reduced({mapped}\n)")
+                + _raw.macro("AW_REDUCE", reduced)
+                + _raw.macro("AW_STORE", f"{_SIZES} const long long i = _row; {''.join(names[self.nin :])} {stored}")
+            )
+            rows, length = math.prod(kept), math.prod(shape[i] for i in axes)
+            kernel.reduce(f"{declared}, long long _all", definitions, [*arguments, rows * length], rows, length, aw.Device())
+            return self._results(values[self.nin :], args[self.nin :])

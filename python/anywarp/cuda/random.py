@@ -1,0 +1,120 @@
+"""Random numbers inside kernels, with Numba's names and its sequences.
+
+The generator is xoroshiro128+ (D. Blackman and S. Vigna, 2016), seeded through SplitMix64. Each state is a row of two
+words, and lies 2^64 steps after the one before it.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy import float32, float64, uint64
+from numpy.typing import NDArray
+
+from anywarp import _copies, _core
+from anywarp._core import Array, Stream
+from anywarp.cuda._kernel import jit
+from anywarp.cuda._memory import DeviceNDArray, device_array
+from anywarp.cuda.translate.intrinsics import ROOT as cuda  # noqa: N811
+
+_WORD = (1 << 64) - 1
+
+
+def _step(s0: Any, s1: Any) -> tuple[Any, Any]:
+    s1 = s1 ^ s0  # noqa: PLR6104 - the arguments may be arrays
+    return ((s0 << 55) | (s0 >> 9)) ^ s1 ^ (s1 << 14), (s1 << 36) | (s1 >> 28)
+
+
+_device_step = jit(_step, device=True)
+
+
+def _apply(images: NDArray[uint64], states: NDArray[uint64]) -> NDArray[uint64]:
+    """Apply a linear map, given by the image of each of a state's 128 bits."""
+    bits = np.unpackbits(states.view(np.uint8), axis=1, bitorder="little")
+    return np.asarray(np.bitwise_xor.reduce(images * bits[:, :, None], axis=1))
+
+
+@cache
+def _leap(power: int) -> NDArray[uint64]:
+    """Return the map that makes ``2 ** power`` steps."""
+    if power > 0:
+        return _apply(_leap(power - 1), _leap(power - 1))
+    units = np.packbits(np.eye(128, dtype=np.uint8), axis=1, bitorder="little").view(uint64)
+    return np.stack(_step(units[:, 0], units[:, 1]), axis=1)
+
+
+@jit
+def _apply_on_device(images: Any, states: Any, results: Any) -> None:
+    i = cuda.grid(1)
+    if i < len(results):
+        s0 = s1 = uint64(0)
+        for half in range(2):
+            word = states[i, half]
+            for bit in range(64):
+                if (word >> bit) & 1:
+                    s0, s1 = s0 ^ images[64 * half + bit, 0], s1 ^ images[64 * half + bit, 1]
+        results[i] = s0, s1
+
+
+def init_xoroshiro128p_states(states: Array, seed: int, subsequence_start: int = 0, stream: Stream | int = 0) -> None:
+    """Seed the states. The first lies `subsequence_start` times 2^64 steps along."""
+    if subsequence_start < 0:
+        raise ValueError(f"subsequence_start cannot be {subsequence_start}")
+    z = (int(seed) + 0x9E3779B97F4A7C15) & _WORD
+    z = ((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
+    z = ((z ^ (z >> 27)) * 0x94D049BB133111EB) & _WORD
+    first = np.full((1, 2), z ^ (z >> 31), uint64)
+    for bit in range(int(subsequence_start).bit_length()):
+        first = _apply(_leap(64 + bit), first) if subsequence_start >> bit & 1 else first
+    states = Array(states)
+    with _copies.on(stream), states.device if not stream else stream:  # type: ignore[union-attr]
+        states[:1] = first[: len(states)]
+        for power in range(max(len(states) - 1, 0).bit_length()):
+            later = states[1 << power : 2 << power]
+            _apply_on_device.forall(len(later))(_core.asarray(_leap(64 + power)), states, later)
+
+
+def create_xoroshiro128p_states(n: int, seed: int, subsequence_start: int = 0, stream: Stream | int = 0) -> DeviceNDArray:
+    """Return `n` states, one for each thread that is to draw."""
+    states = device_array((n, 2), uint64, stream=stream)
+    init_xoroshiro128p_states(states, seed, subsequence_start, stream)
+    return states
+
+
+@jit(device=True)
+def xoroshiro128p_next(states: Any, index: int) -> Any:
+    """Return 64 random bits."""
+    s0, s1 = states[index, 0], states[index, 1]
+    states[index] = _device_step(s0, s1)
+    return s0 + s1
+
+
+@jit(device=True)
+def xoroshiro128p_uniform_float64(states: Any, index: int) -> Any:
+    """Draw evenly from 0 up to 1."""
+    return (xoroshiro128p_next(states, index) >> 11) * (1 / (1 << 53))
+
+
+@jit(device=True)
+def xoroshiro128p_uniform_float32(states: Any, index: int) -> Any:
+    """Draw evenly from 0 to 1."""
+    return float32(xoroshiro128p_uniform_float64(states, index))
+
+
+@jit(device=True)
+def xoroshiro128p_normal_float32(states: Any, index: int) -> Any:
+    """Draw from the standard normal distribution, by Box and Muller's method, which takes two steps."""
+    radius = math.sqrt(float32(-2) * math.log(xoroshiro128p_uniform_float32(states, index)))
+    return radius * math.cos(float32(2 * math.pi) * xoroshiro128p_uniform_float32(states, index))
+
+
+@jit(device=True)
+def xoroshiro128p_normal_float64(states: Any, index: int) -> Any:
+    """The same in double precision. As in Numba, it starts from two draws of single precision."""  # noqa: D401
+    radius = math.sqrt(float64(-2) * math.log(xoroshiro128p_uniform_float32(states, index)))
+    return radius * math.cos(2 * math.pi * xoroshiro128p_uniform_float32(states, index))
+
+
+def __getattr__(name: str) -> Any:
+    raise AttributeError(f"anywarp lacks cuda.random.{name}")

@@ -1,0 +1,82 @@
+"""What a ``for`` loop goes through."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+
+from anywarp.cuda.translate.arithmetic import binary, call, common_type, compare
+from anywarp.cuda.translate.arrays import ONE, ZERO, fail
+from anywarp.cuda.translate.conversion import convert, number
+from anywarp.cuda.translate.expressions import Expressions
+from anywarp.cuda.translate.library import HANDLERS, Sequence
+from anywarp.cuda.translate.values import (
+    EXTENTS,
+    INT32,
+    INT64,
+    Group,
+    Refusal,
+    Scalar,
+    Static,
+    Value,
+    View,
+    c_name,
+    constant,
+    describe,
+    limits,
+    map_leaves,
+)
+
+
+def _range(out: Expressions, sequence: Sequence) -> tuple[Scalar, Scalar, Scalar]:
+    given = [number(x) for x in sequence.arguments]
+    # Literals follow the others, so that a range of uint64 stays one.
+    dtype = common_type(*(x for x in given if x.literal is None or x.literal < 0))
+    start, stop, step = (out.snapshot(convert(x, dtype if dtype in {x.dtype for x in given} else INT64)) for x in given)
+    if step.bounds[0] <= 0 <= step.bounds[1]:
+        fail(out, "ValueError: the step of a range cannot be zero", compare("!=", step, ZERO))
+    return start, stop, step
+
+
+def _indexed(out: Expressions, value: Value) -> tuple[Scalar, Callable[[Scalar], Value]]:
+    """Return the length of anything that has one, and how to get an item."""
+    value = map_leaves(out.indexable(value), lambda _, leaf: out.snapshot(leaf))
+    if isinstance(value, Group) or (isinstance(value, View) and value.shape):
+        return number(HANDLERS[len](out, value)), lambda i: out.element(value, i)
+    if not isinstance(value, Static) or not isinstance(sequence := value.thing, Sequence):
+        raise Refusal(f"a loop goes through a range, an array or a tuple, and this is {describe(value)}")
+    if sequence.maker is range:
+        start, stop, step = (convert(x, INT64) for x in _range(out, sequence))
+        count = out.snapshot(call("py::steps", INT64, start, stop, step, known=(0, limits(INT64)[1])))
+        known = min(start.bounds[0], stop.bounds[0]), max(start.bounds[1], stop.bounds[1])
+        return count, lambda i: replace(binary("+", start, binary("*", i, step)), known=known)
+    if sequence.maker is zip:
+        counts, items = zip(*(_indexed(out, part) for part in sequence.arguments), strict=True)
+        shortest = reduce(lambda a, b: number(HANDLERS[min](out, a, b)), counts)
+        return out.reusable(shortest), lambda i: Group(tuple(item(i) for item in items))
+    count, item = _indexed(out, sequence.arguments[0])
+    if sequence.maker is enumerate:
+        first = out.snapshot(number(sequence.arguments[1]))
+        return count, lambda i: Group((binary("+", first, i), item(i)))
+    return count, lambda i: item(replace(binary("-", binary("-", count, ONE), i), known=EXTENTS))
+
+
+def plan_loop(out: Expressions, value: Value, counter: str) -> tuple[str, Callable[[], Value]]:
+    """Return the line that opens the loop, and how to get its item inside it."""
+    item: Callable[[Scalar], Value]
+    if isinstance(value, Static) and isinstance(value.thing, Sequence) and value.thing.maker is range:
+        start, stop, step = _range(out, value.thing)
+        narrow = all(number(x).dtype == INT32 or x in (ZERO, ONE) for x in value.thing.arguments[:2])
+        dtype = INT32 if narrow and number(value.thing.arguments[1]).dtype == INT32 else start.dtype
+        item = lambda i: convert(i, dtype)  # noqa: E731
+    else:
+        (stop, item), start, step = _indexed(out, value), constant(0), ONE
+    up, down = step.bounds[0] >= 0, step.bounds[1] <= 0
+    low = start.bounds[0] if up else min(start.bounds[0], stop.bounds[0] + 1)
+    high = start.bounds[1] if down else max(start.bounds[1], stop.bounds[1] - 1)
+    # Counting in 32 bits is quicker, where not even the step past the end overflows.
+    small = max(map(abs, (low, high, *stop.bounds))) + max(map(abs, step.bounds)) <= limits(INT32)[1]
+    i = Scalar(counter, INT32 if small else start.dtype, known=(low, high))
+    below, above = (compare(symbol, i, stop).code for symbol in "<>")
+    test = below if up else above if down else f"{step.code} > 0 ? {below} : {above}"
+    advance = f"++{counter}" if step.literal == 1 else f"{counter} += {step.code}"
+    return f"for ({c_name(i.dtype)} {counter} = {start.code}; {test}; {advance}) {{", lambda: item(convert(i, start.dtype))

@@ -1,0 +1,125 @@
+// Launches of Python kernels: finds the version for the arguments' types, and passes each array as its parts.
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <unordered_map>
+
+#include "array/views.h"
+#include "define.h"
+#include "launcher.h"
+#include "module/call.h"
+
+namespace anywarp::bindings {
+namespace {
+
+constexpr int kDeepestTuple = 16;
+
+/// The base of Python's class, which has `_specialize`, `_launch_with_copies` and `_refuse_launch`.
+struct Dispatcher {
+  std::string name;
+  std::unordered_map<std::string, TypedKernel> versions;
+};
+
+/// "C", "F" or "A", as in Numba. Only the last has its strides passed.
+char layout_of(const Array& x) {
+  if (x.contiguous()) return 'C';
+  return x.rank() > 1 && permute_dims(x, {}).contiguous() ? 'F' : 'A';
+}
+
+/// What decides a launch's version.
+struct Key {
+  /// Returns false for what is not on a device yet.
+  bool add(nb::handle value, int depth = 0) {
+    if (const Array* array = as_array(value)) {
+      if (!context) context = &array->context();
+      text += {layout_of(*array), static_cast<char>(array->dtype), static_cast<char>(array->rank())};
+    } else if (PyTuple_Check(value.ptr()) && depth < kDeepestTuple) {
+      // A named tuple's fields are part of its type.
+      if (!PyTuple_CheckExact(value.ptr())) text += fmt::format("{}", fmt::ptr(Py_TYPE(value.ptr())));
+      text += '(';
+      for (const nb::handle part : nb::borrow<nb::tuple>(value)) {
+        if (!add(part, depth + 1)) return false;
+      }
+      text += ')';
+    } else if (value.is_none()) {
+      text += '-';
+    } else if (const std::optional<Number> number = as_number(value)) {
+      const bool plain = PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) || PyComplex_Check(value.ptr());
+      text += {'#', static_cast<char>(plain ? number->default_dtype() : to_dtype(value.attr("dtype")))};
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  std::string text;
+  Context* context = nullptr;
+};
+
+void pass(Call& call, nb::handle value) {
+  if (const Array* array = as_array(value)) {
+    call.add_array(*array);
+    for (const Size extent : array->shape) call.add_word(extent);
+    if (layout_of(*array) != 'A') return;
+    for (const Size stride : array->strides) call.add_word(stride);
+  } else if (PyTuple_Check(value.ptr())) {
+    for (const nb::handle part : nb::borrow<nb::tuple>(value)) pass(call, part);
+  } else if (!value.is_none()) {
+    const Number number = to_number(value);
+    call.add_numbers({&number, 1});
+  }
+}
+
+void launch(const Launcher& self, const nb::tuple& arguments) {
+  Key key;
+  for (const nb::handle value : arguments) {
+    if (key.add(value)) continue;
+    const nb::object stream = self.timeline ? nb::cast(StreamRef{self.timeline}) : nb::none();
+    self.kernel.attr("_launch_with_copies")(nb::cast(self, nb::rv_policy::copy), stream, arguments);
+    return;
+  }
+  Context& context = key.context ? *key.context : self.timeline ? self.timeline->context : Context::current();
+  key.text += context.info.id;
+  auto& versions = nb::inst_ptr<Dispatcher>(self.kernel)->versions;
+  auto found = versions.find(key.text);
+  if (found == versions.end()) {
+    const nb::object made = self.kernel.attr("_specialize")(DeviceRef{&context}, arguments);
+    found = versions.emplace(key.text, nb::cast<TypedKernel>(made)).first;
+  }
+  const TypedKernel& kernel = found->second;
+  Call call(kernel, kernel.signature.size());
+  for (const nb::handle value : arguments) pass(call, value);
+  try {
+    call.launch(self.timeline ? *self.timeline : context.timeline(), self.shape);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::launch_limit) self.kernel.attr("_refuse_launch")(error.what());
+    throw;
+  }
+}
+
+/// For each parameter: its name in Python, the argument's position, its type, whether it is a pointer, and is written.
+using Declaration = std::vector<std::tuple<std::string, int, nb::handle, bool, bool>>;
+
+/// A translation knows its own signature, which spares the compilation that would ask for it.
+TypedKernel declare(TypedModule& module, const std::string& name, const Declaration& parameters) {
+  TypedKernel kernel{module.shared_from_this(), module.compiled().kernel(name), name, {}, true};
+  for (const auto& [spelling, position, element, is_pointer, written] : parameters) {
+    const DType dtype = to_dtype(element);
+    const auto bytes = static_cast<std::size_t>(bytes_of(dtype));
+    kernel.signature.push_back({.spelling = spelling, .size = is_pointer ? sizeof(void*) : bytes, .is_pointer = is_pointer,
+                                .is_const = !written, .dtype = dtype, .target_size = bytes, .target_alignment = bytes,
+                                .position = position});
+  }
+  return kernel;
+}
+
+}  // namespace
+
+void bind_dispatcher(nb::module_& module) {
+  static const std::array<PyType_Slot, 2> slots{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<Dispatcher, launch>)}}};
+  nb::class_<Dispatcher>(module, "_Dispatcher", nb::type_slots(slots.data())).def(nb::init<std::string>());
+  module.def("_layout", [](const Array& x) { return std::string(1, layout_of(x)); });
+  module.def("_declare_kernel", declare);
+}
+
+}  // namespace anywarp::bindings
