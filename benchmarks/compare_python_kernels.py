@@ -4,15 +4,16 @@ Each figure is the median of warm batches that end with a wait. The versions tak
 """
 
 import os
+import runpy
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import anywarp as aw
 import numpy as np
-import python_kernels
 from anywarp import cuda
 
 ON_GPU = aw.Device().id != "cpu"
@@ -57,7 +58,8 @@ def assert_alike(first: list[Any], second: list[Any]) -> None:
 
 
 def main() -> None:
-    ours, theirs, module = python_kernels.make(cuda), python_kernels.make(numba_cuda), aw.Module(python_kernels.CUDA)
+    ours, theirs = (runpy.run_path(str(Path(__file__).with_name("python_kernels.py")), {"cuda": x}) for x in (cuda, numba_cuda))
+    module = aw.Module(ours["CUDA"])
     versions = [(cuda, ours), (cuda, module), *[(numba_cuda, theirs)] * ON_GPU]
     print("| kernel | Python, ms | CUDA C++, ms | ratio |" + " Numba, ms | ratio |" * ON_GPU)
     for name, grid, block, arguments in problems(8192 if ON_GPU else 4096):
@@ -74,7 +76,7 @@ def main() -> None:
         print(f"| a launch, µs | {1e6 * own:.3g} | | | {1e6 * other:.3g} | {own / other:.2f} |")
         return
     print("\n| kernel | threads | anywarp, µs | simulator, s | times faster |")
-    for name, grid, block, arguments in problems(256):
+    for name, grid, block, arguments in problems(128):
         a, b = uploaded(cuda, arguments), uploaded(numba_cuda, arguments)
         (own,) = seconds([partial(ours[name][grid, block], *a)], 1, 101)
         start = time.perf_counter()

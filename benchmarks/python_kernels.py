@@ -1,9 +1,10 @@
-"""Five kernels, each in Python and in CUDA C++. `make` takes the `cuda` module to write them with: ours or Numba's."""
+"""Five kernels, each in Python and in CUDA C++. Whoever runs this file gives it a `cuda` module: ours or Numba's."""
 
 from typing import Any
 
 from numpy import float32
 
+cuda: Any = globals()["cuda"]
 TILE = 16
 CUDA = """
 __global__ void add(const float* a, const float* b, float* out, int n) {
@@ -54,57 +55,56 @@ __global__ void mandelbrot(int* out, int n, int limit) {
 """
 
 
-def make(cuda: Any) -> dict[str, Any]:
-    @cuda.jit
-    def add(a: Any, b: Any, out: Any, n: int) -> None:
-        i = cuda.grid(1)
-        if i < n:
-            out[i] = a[i] + b[i]
+@cuda.jit
+def add(a: Any, b: Any, out: Any, n: int) -> None:
+    i = cuda.grid(1)
+    if i < n:
+        out[i] = a[i] + b[i]
 
-    @cuda.jit
-    def stencil(a: Any, out: Any, n: int) -> None:
-        j, i = cuda.grid(2)
-        if 1 <= i < n - 1 and 1 <= j < n - 1:
-            out[i, j] = 0.25 * (a[i - 1, j] + a[i + 1, j] + a[i, j - 1] + a[i, j + 1])
+@cuda.jit
+def stencil(a: Any, out: Any, n: int) -> None:
+    j, i = cuda.grid(2)
+    if 1 <= i < n - 1 and 1 <= j < n - 1:
+        out[i, j] = 0.25 * (a[i - 1, j] + a[i + 1, j] + a[i, j - 1] + a[i, j + 1])
 
-    @cuda.jit
-    def matmul(a: Any, b: Any, out: Any, n: int) -> None:
-        left, right = cuda.shared.array((TILE, TILE), float32), cuda.shared.array((TILE, TILE), float32)
-        x, y = cuda.threadIdx.x, cuda.threadIdx.y
-        j, i = cuda.grid(2)
-        total = float32(0)
-        for start in range(0, n, TILE):
-            left[y, x] = a[i, start + x]
-            right[y, x] = b[start + y, j]
-            cuda.syncthreads()
-            for k in range(TILE):
-                total += left[y, k] * right[k, x]
-            cuda.syncthreads()
-        out[i, j] = total
-
-    @cuda.jit
-    def reduction(a: Any, out: Any, n: int) -> None:
-        partial = cuda.shared.array(256, float32)
-        t, i = cuda.threadIdx.x, cuda.grid(1)
-        partial[t] = a[i] if i < n else float32(0)
+@cuda.jit
+def matmul(a: Any, b: Any, out: Any, n: int) -> None:
+    left = cuda.shared.array((TILE, TILE), float32)
+    right = cuda.shared.array((TILE, TILE), float32)
+    x, y = cuda.threadIdx.x, cuda.threadIdx.y
+    j, i = cuda.grid(2)
+    total = float32(0)
+    for start in range(0, n, TILE):
+        left[y, x] = a[i, start + x]
+        right[y, x] = b[start + y, j]
         cuda.syncthreads()
-        reach = cuda.blockDim.x // 2
-        while reach > 0:
-            if t < reach:
-                partial[t] += partial[t + reach]
-            cuda.syncthreads()
-            reach //= 2
-        if t == 0:
-            out[cuda.blockIdx.x] = partial[0]
+        for k in range(TILE):
+            total += left[y, k] * right[k, x]
+        cuda.syncthreads()
+    out[i, j] = total
 
-    @cuda.jit
-    def mandelbrot(out: Any, n: int, limit: int) -> None:
-        j, i = cuda.grid(2)
-        re, im, x, y = 3.0 * j / n - 2.0, 3.0 * i / n - 1.5, 0.0, 0.0
-        count = 0
-        while count < limit and x * x + y * y < 4:
-            x, y = x * x - y * y + re, 2 * x * y + im
-            count += 1
-        out[i, j] = count
+@cuda.jit
+def reduction(a: Any, out: Any, n: int) -> None:
+    partial = cuda.shared.array(256, float32)
+    t, i = cuda.threadIdx.x, cuda.grid(1)
+    partial[t] = a[i] if i < n else float32(0)
+    cuda.syncthreads()
+    reach = cuda.blockDim.x // 2
+    while reach > 0:
+        if t < reach:
+            partial[t] += partial[t + reach]
+        cuda.syncthreads()
+        reach //= 2
+    if t == 0:
+        out[cuda.blockIdx.x] = partial[0]
 
-    return {kernel.__name__: kernel for kernel in (add, stencil, matmul, reduction, mandelbrot)}
+@cuda.jit
+def mandelbrot(out: Any, n: int, limit: int) -> None:
+    j, i = cuda.grid(2)
+    re, im, x, y = 3.0 * j / n - 2.0, 3.0 * i / n - 1.5, 0.0, 0.0
+    count = 0
+    while count < limit and x * x + y * y < 4:
+        x, y = x * x - y * y + re, 2 * x * y + im
+        count += 1
+    out[i, j] = count
+

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import anywarp
 import numpy as np
 import pytest
+from anywarp import compat
 from anywarp._commands import program
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -114,3 +116,16 @@ def python(source, device, **options):
     environment = {**os.environ, "ANYWARP_DEVICE": device}
     words = [sys.executable, "-c", "import anywarp as aw, numpy as np\n" + textwrap.dedent(source)]
     return subprocess.run(words, capture_output=True, text=True, check=False, timeout=300, env=environment, **options)
+
+
+@pytest.fixture
+def drop_in(current, monkeypatch):
+    """Gives `import_module` with the drop-in imports on, which end with the test."""
+    before = {name: module for name, module in sys.modules.items() if compat._file_for(name)}
+    monkeypatch.setattr(sys, "meta_path", [compat._FINDER, *sys.meta_path])
+    for name in before:
+        del sys.modules[name]
+    yield importlib.import_module
+    for name in [name for name, module in sys.modules.items() if compat._FINDER.made(module)]:
+        del sys.modules[name]
+    sys.modules.update(before)

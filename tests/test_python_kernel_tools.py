@@ -117,7 +117,7 @@ def test_only_what_a_kernel_writes_is_copied_back():
 
 def test_the_translation_can_be_shown_and_compiled():
     text = scale.cuda_source(np.ones(4, np.float32), np.float32(2))
-    assert "__global__ void scale(float* x, int64_t x_shape0, float factor) {" in text
+    assert "__global__ void scale(float* x, int x_shape0, float factor) {" in text
     assert "    // x[i] *= factor\n    x[i] = x[i] * factor;" in text
     aw.Module(text)["scale"][1, 4](x := np.ones(4, np.float32), 3, 5.0)
     assert x.tolist() == [5, 5, 5, 1]

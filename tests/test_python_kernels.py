@@ -42,11 +42,11 @@ def test_random_functions_agree_with_numba(seed):
     expected = [theirs(*values) for values in zip(a, b, c, strict=True)]
 
     @cuda.jit
-    def each(a, b, c, results, sizes):
+    def each(a, b, c, results):
         n = cuda.grid(1)
         results[0, n], results[1, n], results[2, n], results[3, n] = ours(a[n], b[n], c[n])
 
-    each[16, 128](a, b, c, results := np.zeros((4, 2048)), None)
+    each[16, 128](a, b, c, results := np.zeros((4, 2048)))
     np.testing.assert_array_equal(results.T, np.array(expected, float), text)
 
 
@@ -96,6 +96,17 @@ def test_negative_indices_across_a_warp():
     for by in (0, 5, 37, 4096):
         shift[32, 128](x, out, by)
         np.testing.assert_array_equal(out, np.roll(x, by) + x[(np.arange(4096) * 3 - by) % 4096])
+
+
+@pytest.mark.parametrize("n", [0, 5, 2**30 - 1, 2**30, 2**31, -(2**31), -7])
+def test_integers_are_64_bits_whatever_they_start_as(n):
+    @like_python(np.zeros(9, np.int64), n)
+    def grow(out, n):
+        total = doubled = 1
+        for i in range(n - 3, n + 4):
+            total += i * 3
+            doubled *= 64
+        out[:] = n * n, n + n + n, total, doubled, n << 20, -n - n, n // 2**40, (n if n > 6 else 7) * 2**20, n >> 33
 
 
 def test_wide_division_across_a_warp():

@@ -11,6 +11,8 @@ from anywarp._core import Array
 from anywarp._standard import where
 from anywarp._types import Axes, Like
 
+_ROW = 2048
+
 
 def asfortranarray(a: Like, dtype: DTypeLike | None = None) -> Array:
     """Return an array whose first axis is the contiguous one."""
@@ -56,7 +58,16 @@ def convolve(a: Like, v: Like, mode: str = "full") -> Array:
     longer, shorter = sorted((_spellings.atleast_1d(a), _spellings.atleast_1d(v)), key=len, reverse=True)
     if longer.ndim != 1 or shorter.ndim != 1:
         raise ValueError(f"convolve: takes two vectors, and got the shapes {longer.shape} and {shorter.shape}")
-    return aw._convolve2d(longer[None], shorter[None], mode, "fill", 0)[0]
+    n, m = len(longer), len(shorter)
+    spans = {"full": (0, n + m - 1), "same": ((m - 1) // 2, n), "valid": (m - 1, n - m + 1)}
+    if mode not in spans or m == 0:
+        raise ValueError(f"convolve: needs elements and the mode full, same or valid, and got {m} and {mode!r}")
+    # As rows that overlap, the vector suits the kernel for matrices.
+    (start, count), width = spans[mode], max(_ROW, 4 * m)
+    rows = -(-count // width)
+    padded = aw.ascontiguousarray(_spellings.pad(longer, (m - 1, rows * width + 2 * m - n)))
+    folded = aw._with_layout(padded[start:], (rows, width + m - 1), (width, 1))
+    return aw._convolve2d(folded, shorter[None], "valid", "fill", 0).reshape(-1)[:count]
 
 
 def correlate(a: Like, v: Like, mode: str = "valid") -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anywarp import _core, fft
+from anywarp import _core, _numerics, fft
 from anywarp._core import Array
 from anywarp._types import Like
 
@@ -49,8 +49,7 @@ def convolve(in1: Like, in2: Like, mode: str = "full", method: str = "auto") -> 
     if method not in {"auto", "direct", "fft"} or (method == "direct" and a.ndim > 2):
         raise ValueError(f"convolve: the method for {a.ndim} axes cannot be {method!r}")
     if method != "fft" and a.ndim <= 2:
-        longer, shorter = (x.reshape(-1, x.shape[-1]) for x in sorted((a, b), key=lambda x: -x.size))
-        return convolve2d(longer, shorter).reshape(np.add(a.shape, b.shape) - 1)[kept]
+        return (convolve2d if a.ndim == 2 else _numerics.convolve)(*sorted((a, b), key=lambda x: -x.size))[kept]
     result, dtype = fftconvolve(a, b, mode), np.result_type(a.dtype, b.dtype)
     return _core.astype(result if dtype.kind in "fc" else _core.round(result), dtype)
 

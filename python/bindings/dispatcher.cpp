@@ -2,6 +2,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "array/views.h"
@@ -13,6 +14,8 @@ namespace anywarp::bindings {
 namespace {
 
 constexpr int kDeepestTuple = 16;
+/// Integers and extents from zero up to this get a version of their own, which can count in 32 bits.
+constexpr Size kSmall = Size{1} << 30;
 
 /// The base of Python's class, which has `_specialize`, `_launch_with_copies` and `_refuse_launch`.
 struct Dispatcher {
@@ -32,7 +35,8 @@ struct Key {
   bool add(nb::handle value, int depth = 0) {
     if (const Array* array = as_array(value)) {
       if (!context) context = &array->context();
-      text += {layout_of(*array), static_cast<char>(array->dtype), static_cast<char>(array->rank())};
+      const bool small = std::ranges::all_of(array->shape, [](Size extent) { return extent < kSmall; });
+      text += {layout_of(*array), static_cast<char>(array->dtype), static_cast<char>((2 * array->rank()) + small)};
     } else if (PyTuple_Check(value.ptr()) && depth < kDeepestTuple) {
       // A named tuple's fields are part of its type.
       if (!PyTuple_CheckExact(value.ptr())) text += fmt::format("{}", fmt::ptr(Py_TYPE(value.ptr())));
@@ -45,7 +49,8 @@ struct Key {
       text += '-';
     } else if (const std::optional<Number> number = as_number(value)) {
       const bool plain = PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) || PyComplex_Check(value.ptr());
-      text += {'#', static_cast<char>(plain ? number->default_dtype() : to_dtype(value.attr("dtype")))};
+      const bool small = number->kind == Kind::signed_integer && number->whole >= 0 && number->whole < kSmall;
+      text += {small ? '+' : '#', static_cast<char>(plain ? number->default_dtype() : to_dtype(value.attr("dtype")))};
     } else {
       return false;
     }

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -13,7 +14,7 @@ from anywarp._core import Array, Device, Stream
 from anywarp.cuda._errors import CudaAPIError
 from anywarp.cuda._source import Source
 from anywarp.cuda.translate import program
-from anywarp.cuda.translate.values import NONE, Group, Refusal, Scalar, Value, constant
+from anywarp.cuda.translate.values import INT32, INT64, NONE, SMALL, Group, Refusal, Scalar, Value, constant, fits, map_leaves
 from anywarp.cuda.types import ArrayType, Signature, as_signature, void
 
 THREADS = 256
@@ -25,14 +26,15 @@ _ALWAYS_SO = ("inline", "forceinline", "opt", "lineinfo", "cache", "lto")
 
 def _kind(value: object, depth: int = 0) -> Value:
     if isinstance(value, Array):
-        return program.array_kind(value.dtype, value.ndim, _core._layout(value))
+        return program.array_kind(value.dtype, value.ndim, _core._layout(value), max(value.shape, default=0) <= SMALL[1])
     if isinstance(value, np.ndarray):
         flipped = value.flags.f_contiguous and not value.flags.c_contiguous
-        return program.array_kind(value.dtype, value.ndim, "F" if flipped else "C")
+        return program.array_kind(value.dtype, value.ndim, "F" if flipped else "C", max(value.shape, default=0) <= SMALL[1])
     if isinstance(value, tuple) and depth < _DEEPEST_TUPLE:
         return Group(tuple(_kind(part, depth + 1) for part in value), getattr(value, "_fields", ()))
     if isinstance(value, int | float | complex | np.number | np.bool_):
-        return Scalar("", constant(value).dtype)
+        given = constant(value)
+        return Scalar("", given.dtype, known=SMALL if given.dtype in {INT32, INT64} and fits(given.known, SMALL) else None)
     if value is None:
         return NONE
     raise Refusal(f"a kernel takes arrays, numbers, tuples of those and None, and not a {type(value).__name__}")
@@ -61,6 +63,7 @@ class Kernel(_core._Dispatcher):  # type: ignore[misc, name-defined]
         if unknown := set(options) - set(_ALWAYS_SO):
             raise TypeError(f"anywarp lacks the option {', '.join(sorted(unknown))} of cuda.jit")
         self._translations: dict[tuple[Value, ...], program.Translation] = {}
+        self._frozen: dict[Value | None, dict[str, Any]] = {}
         source.frozen = {} if signatures else None
         for signature in () if self._is_device else signatures:
             if signature.return_type not in {None, void}:
@@ -81,7 +84,11 @@ class Kernel(_core._Dispatcher):  # type: ignore[misc, name-defined]
         except Refusal as refusal:
             raise TypeError(str(refusal)) from None
         if key not in self._translations:
+            # Versions that differ only in the size of their numbers are one to the user, and see the same globals.
+            types = None if self._function.signatures else map_leaves(Group(key), lambda _, x: replace(x, known=None))
+            source.frozen = dict(self._frozen.get(types, {}))
             self._translations[key] = program.translate(self._function, key, self._checks_bounds)
+            self._frozen[types] = source.frozen
         return self._translations[key]
 
     def _kinds(self, arguments: Sequence[object]) -> list[Value]:

@@ -23,6 +23,7 @@ from anywarp.cuda.translate.values import (
     Scalar,
     constant,
     describe,
+    fits,
     limits,
 )
 
@@ -43,9 +44,12 @@ _LARGEST_UNROLLED_POWER = 64
 def infix(a: Scalar, symbol: str, b: Scalar, dtype: DType, known: Bounds | None = None, here: str = "") -> Scalar:  # noqa: PLR0913, PLR0917
     """Return C++'s own operator."""
     level = _LEVELS[symbol]
+    narrow = dtype == INT64 and a.narrow and (b.narrow or level == Level.SHIFT)
+    if narrow and not (fits(known) and (level != Level.SHIFT or b.bounds[1] < 31)):
+        a, narrow = Scalar(a.exact, dtype), False
     # Some parentheses are for the reader alone.
     tight = Level.PRODUCT if level == Level.SHIFT or Level.BIT_OR <= level <= Level.BIT_AND else level
-    return Scalar(f"{a.at(tight)} {here}{symbol} {b.at(tight + 1)}", dtype, level, known)
+    return Scalar(f"{a.at(tight)} {here}{symbol} {b.at(tight + 1)}", dtype, level, known, narrow=narrow)
 
 
 def call(name: str, dtype: DType, *arguments: Scalar, known: Bounds | None = None) -> Scalar:
@@ -67,7 +71,7 @@ def _corners(symbol: str, a: Scalar, b: Scalar) -> Bounds:
 
 
 def _within(bounds: Bounds, dtype: DType) -> Bounds | None:
-    return bounds if limits(dtype)[0] <= bounds[0] and bounds[1] <= limits(dtype)[1] else None
+    return bounds if fits(bounds, limits(dtype)) else None
 
 
 def _fold(symbol: str, a: Scalar, b: Scalar) -> Scalar | None:
@@ -120,7 +124,7 @@ def _shift(symbol: str, a: Scalar, b: Scalar) -> Scalar:
     known = _within(_corners(symbol, a, b), a.dtype) if b.bounds[0] >= 0 and b.bounds[1] < 64 else None
     if known is None and symbol == ">>":
         known = min(a.bounds[0], 0), max(a.bounds[1], 0)
-    return _fold(symbol, a, b) or infix(replace(a, code=a.exact), symbol, b, a.dtype, known)
+    return _fold(symbol, a, b) or infix(a if a.narrow else Scalar(a.exact, a.dtype, Level.ATOM if a.fixed else a.level), symbol, b, a.dtype, known)
 
 
 def _power(a: Scalar, b: Scalar, here: str) -> Scalar:
@@ -175,7 +179,8 @@ def unary(symbol: str, x: Scalar) -> Scalar:
         value = -x.literal if symbol == "-" else ~x.literal
         return constant(value % (1 << 64) if x.dtype.kind in "iu" else value, x.dtype)
     known = _within((-x.bounds[1], -x.bounds[0]), INT64) if x.dtype == INT64 and symbol == "-" else None
-    return Scalar(symbol + x.at(Level.ATOM), x.dtype, Level.UNARY, known)
+    narrow = x.narrow and (symbol == "~" or fits(known))
+    return Scalar(symbol + (x.exact if x.narrow > narrow else x.at(Level.ATOM)), x.dtype, Level.UNARY, known, narrow=narrow)
 
 
 def negate(x: Scalar) -> Scalar:
@@ -202,5 +207,7 @@ def choose(condition: Scalar, a: Scalar, b: Scalar, like: Scalar) -> Scalar:
     """Return `a` if the condition holds, else `b`, with the type and the bounds of `like`."""
     if like.fixed:
         return like
-    first, second = (x.code if x.pointer else convert(x, like.dtype).exact for x in (a, b))
+    a, b = (x if x.pointer else convert(x, like.dtype) for x in (a, b))
+    like = replace(like, narrow=a.narrow and b.narrow)
+    first, second = (x.code if like.narrow else x.exact for x in (a, b))
     return replace(like, code=f"{condition.at(Level.OR)} ? {first} : {second}", level=Level.CHOICE)

@@ -33,6 +33,7 @@ from anywarp.cuda.translate.values import (
     c_name,
     constant,
     describe,
+    fits,
 )
 from anywarp.cuda.translate.writer import Writer
 
@@ -55,13 +56,14 @@ def _times(a: Scalar, b: Scalar) -> Scalar:
         return ZERO
     if 1 in {a.literal, b.literal} or None not in {a.literal, b.literal}:
         return binary("*", a, b)
-    return infix(a, "*", b, INT64)
+    product = binary("*", a, b)
+    return product if product.known else infix(a, "*", b, INT64)
 
 
 def size_of(shape: Sequence[Scalar]) -> Scalar:
     """Return the number of elements."""
     size = reduce(_times, shape, ONE)
-    return size if size.fixed else replace(size, known=EXTENTS)
+    return size if fits(size.known, EXTENTS) else replace(size, known=EXTENTS)
 
 
 def dense_view(data: Scalar, shape: Sequence[Scalar], origins: frozenset[str], declared: str = "") -> View:
@@ -119,7 +121,8 @@ def _cut(out: Writer, part: Slice, extent: Scalar) -> tuple[Scalar, Scalar, Scal
     if None not in {start.literal, stop.literal, step.literal}:
         return start, constant(len(range(start.literal, stop.literal, step.literal))), step
     whole_axis = (start.literal, step.literal) == (0, 1)
-    count = replace(stop, known=EXTENTS) if whole_axis else call("py::steps", INT64, start, stop, step, known=EXTENTS)
+    count = stop if whole_axis else call("py::steps", INT64, start, stop, step)
+    count = count if count.fixed else replace(count, known=(0, extent.bounds[1]))
     return start, out.reusable(count), step
 
 
@@ -227,7 +230,7 @@ def declare(out: Writer, origin: str, shape: Value, dtype: DType) -> View:
         raise Refusal(f"an array cannot have the shape {tuple(extents)}")
     if (size := math.prod(extents) * dtype.itemsize) > (most := (48 if origin == SHARED else 512) << 10):
         raise Refusal(f"this array has {size} bytes, and the limit is {most}")
-    name = out.name_for(out.node, out.assigned_name or origin.strip("<>"))
+    name = out.name_for(out.node, out.assigned_names.get(out.node, origin.strip("<>")))
     prefix = "__shared__ " * (origin == SHARED)
     out.declarations[name] = f"{prefix}{c_name(dtype)} {name}{''.join(f'[{extent}]' for extent in extents)};"
     data = Scalar(name + "[0]" * (len(extents) - 1), dtype, fixed=True, pointer=True)

@@ -1,12 +1,14 @@
 """Conversions between numbers."""
 
-import re
 from dataclasses import replace
 
 from anywarp.cuda.translate.values import (
     BOOL,
     FLOAT16,
     FLOAT32,
+    INT32,
+    INT64,
+    UINT32,
     DType,
     Level,
     Refusal,
@@ -37,8 +39,9 @@ def convert(x: Scalar, dtype: DType) -> Scalar:
     if dtype == FLOAT16:
         return Scalar(f"__float2half_rn({x.code})" if x.dtype == FLOAT32 else f"__double2half({x.code})", dtype)
     keeps = x.dtype.kind in "biu" and dtype.kind in "iu" and low <= x.bounds[0] and x.bounds[1] <= high
-    code = re.sub(r"^int\((\w+\.[xyz])\)$", r"\1", x.exact)
-    return Scalar(f"{c_name(dtype)}({code})", dtype, known=x.bounds if keeps else None)
+    if (dtype == INT64 and keeps and x.dtype != UINT32 and x.dtype.itemsize < 8) or (x.narrow and dtype == INT32):
+        return Scalar(x.code, dtype, x.level, x.bounds, narrow=dtype == INT64)
+    return Scalar(f"{c_name(dtype)}({x.code})", dtype, known=x.bounds if keeps else None)
 
 
 def number(value: Value, role: str = "this") -> Scalar:

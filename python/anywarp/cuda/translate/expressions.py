@@ -69,9 +69,9 @@ def _bounds_where(symbol: str, x: Bounds, other: Bounds) -> Bounds:
 class Expressions(Writer):
     """Translates expressions. What they must do first, such as an atomic, is written out as lines."""
 
-    def __init__(self, unit: Unit, source: Source) -> None:
+    def __init__(self, unit: Unit, source: Source, wide: set[str]) -> None:
         """Start with no variable."""
-        super().__init__(unit, source)
+        super().__init__(unit, source, wide)
         self.variables: Variables = {}
 
     def call_function(self, function: object, arguments: Sequence[Value], keywords: Variables) -> Value:

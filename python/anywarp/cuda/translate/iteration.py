@@ -19,7 +19,6 @@ from anywarp.cuda.translate.values import (
     Static,
     Value,
     View,
-    c_name,
     constant,
     describe,
     limits,
@@ -75,8 +74,8 @@ def plan_loop(out: Expressions, value: Value, counter: str) -> tuple[str, Callab
     high = start.bounds[1] if down else max(start.bounds[1], stop.bounds[1] - 1)
     # Counting in 32 bits is quicker, where not even the step past the end overflows.
     small = max(map(abs, (low, high, *stop.bounds))) + max(map(abs, step.bounds)) <= limits(INT32)[1]
-    i = Scalar(counter, INT32 if small else start.dtype, known=(low, high))
+    i = Scalar(counter, INT32 if small else start.dtype, known=(low, max(low, high)))
     below, above = (compare(symbol, i, stop).code for symbol in "<>")
     test = below if up else above if down else f"{step.code} > 0 ? {below} : {above}"
     advance = f"++{counter}" if step.literal == 1 else f"{counter} += {step.code}"
-    return f"for ({c_name(i.dtype)} {counter} = {start.code}; {test}; {advance}) {{", lambda: item(convert(i, start.dtype))
+    return f"for ({i.c_type} {counter} = {start.code}; {test}; {advance}) {{", lambda: item(convert(i, start.dtype))

@@ -19,9 +19,11 @@ from anywarp.cuda.translate.printing import Lines
 from anywarp.cuda.translate.statements import Statements
 from anywarp.cuda.translate.values import (
     EXTENTS,
+    INT32,
     INT64,
     LOCAL,
     NONE,
+    SMALL,
     Conflict,
     DType,
     Group,
@@ -31,6 +33,7 @@ from anywarp.cuda.translate.values import (
     Value,
     View,
     describe,
+    fits,
     leaves,
     map_leaves,
     unify,
@@ -64,17 +67,22 @@ class Translation:
     """The text of each file."""
 
 
-def array_kind(dtype: DType, rank: int, layout: str) -> View:
-    """Return the kind of value that an array argument is."""
-    extents = [Scalar("", INT64, known=EXTENTS)] * rank
+def array_kind(dtype: DType, rank: int, layout: str, small: bool = False) -> View:
+    """Return the kind of value that an array argument is. Its extents may be known to be `SMALL`."""
+    extents = [Scalar("", INT64, known=SMALL if small else EXTENTS)] * rank
     strides = (Scalar("", INT64),) * rank
     return View(Scalar("", dtype, pointer=True), tuple(extents), strides, frozenset([layout]), layout == "C")
+
+
+def _kind_of_part(path: str, leaf: Scalar) -> Scalar:
+    known = None if "shape" not in path else SMALL if fits(leaf.known, SMALL) else EXTENTS
+    return leaf if leaf.literal is not None else Scalar("", leaf.dtype, known=known, pointer=leaf.pointer)
 
 
 def _kind(value: Value) -> Value:
     """Return what a function's version depends on: types, and an array's constant extents and strides."""
     if isinstance(value, View):
-        blank = map_leaves(value, lambda path, x: x if x.literal is not None else Scalar("", x.dtype, known=EXTENTS if "shape" in path else None, pointer=x.pointer))
+        blank = map_leaves(value, _kind_of_part)
         assert isinstance(blank, View)
         return replace(blank, origins=frozenset(), declared="")
     if isinstance(value, Group):
@@ -105,7 +113,13 @@ def choose_signature(function: Function, kinds: Sequence[Value]) -> tuple[Signat
         given, known = ", ".join(map(describe, kinds)), " or ".join(map(repr, function.signatures))
         raise Refusal(f"{function.source.name} is declared as {known}, and got {given}")
     best = min(fitting, key=losses)
-    return best, [Scalar("", to.dtype) if isinstance(x, Scalar) else x for x, to in zip(kinds, best.args, strict=True)]  # type: ignore[arg-type]
+    return best, [_as_declared(x, to) for x, to in zip(kinds, best.args, strict=True)]
+
+
+def _as_declared(kind: Value, declared: Any) -> Value:
+    if not isinstance(kind, Scalar):
+        return kind
+    return Scalar("", declared.dtype, known=kind.known if declared.dtype in {INT32, INT64} else None)
 
 
 def _safe(given: DType, wanted: Any) -> bool:
@@ -122,6 +136,7 @@ class _Version:
     result: Value | None = None
     written: set[str] = field(default_factory=set)
     has_effects: bool = False
+    wide: set[str] = field(default_factory=set)
     lines: Lines = field(default_factory=list)
 
 
@@ -147,7 +162,8 @@ class _Program(Unit):
             while True:  # A recursive function is translated until its result stays the same.
                 known = (version.result, set(version.written), version.has_effects)
                 body = _Body(self, version, kinds, signature)
-                if not body.recurses or known == (version.result, version.written, version.has_effects):
+                settled = not body.recurses or known == (version.result, version.written, version.has_effects)
+                if settled and not body.found_wide_late:
                     break
         finally:
             self.open.pop()
@@ -161,7 +177,7 @@ class _Body(Statements):
     """Making one translates a version."""
 
     def __init__(self, program: _Program, version: _Version, kinds: Sequence[Value], signature: Signature | None) -> None:
-        super().__init__(program, version.source)
+        super().__init__(program, version.source, version.wide)
         self.program, self.version, self.recurses = program, version, False
         self.is_kernel = version is program.open[0]
         node = self.source.node
@@ -339,7 +355,7 @@ def translate(function: Function, kinds: Sequence[Value], checks_bounds: bool) -
         head + "".join(printing.for_compiler(version.lines, version.source) for version in versions),
         "\n".join([head, *(printing.for_people(version.lines, version.source) for version in versions)]),
         [
-            (name, position, leaf.dtype, leaf.pointer, leaf.code in kernel.written)
+            (name, position, INT32 if leaf.narrow else leaf.dtype, leaf.pointer, leaf.code in kernel.written)
             for position, (name, value) in enumerate(zip(names, kernel.parameters, strict=True), 1)
             for _, leaf in leaves(value)
             if not leaf.fixed

@@ -18,6 +18,7 @@ from anywarp.cuda.translate.iteration import plan_loop
 from anywarp.cuda.translate.printing import Lines, flatten
 from anywarp.cuda.translate.values import (
     NONE,
+    SMALL,
     Group,
     Refusal,
     Scalar,
@@ -59,14 +60,16 @@ class _Loop:
 
 
 def _widen(before: Value, after: Value) -> Value:
-    """Give up the bounds that a loop moves, all but the sign, so that it settles in a few rounds."""
+    """Give up the bounds that a loop moves, in a few large steps, so that it soon settles."""
     earlier = dict(leaves(before))
 
     def widen(path: str, leaf: Scalar) -> Scalar:
         if leaf.known is None or path not in earlier:
             return leaf
         (low, high), (old_low, old_high), (least, most) = leaf.known, earlier[path].bounds, limits(leaf.dtype)
-        return replace(leaf, known=(low if low >= old_low else 0 if low >= 0 else least, high if high <= old_high else most))
+        low = low if low >= old_low else max(step for step in (0, -SMALL[1], least) if least <= step <= low)
+        high = high if high <= old_high else min(step for step in (SMALL[1] + 1, most) if high <= step <= most)
+        return replace(leaf, known=(low, high))
 
     return map_leaves(after, widen)
 
@@ -74,9 +77,9 @@ def _widen(before: Value, after: Value) -> Value:
 class Statements(Expressions):
     """Translates a function's body."""
 
-    def __init__(self, unit: Unit, source: Source) -> None:
+    def __init__(self, unit: Unit, source: Source, wide: set[str]) -> None:
         """Start at the top."""
-        super().__init__(unit, source)
+        super().__init__(unit, source, wide)
         self.reachable = True
         self.returns: list[tuple[Value, Lines, ast.expr | ast.stmt]] = []
         """Each value that is returned, the place for its statement, and where that stands."""
@@ -157,9 +160,9 @@ class Statements(Expressions):
             self._do_assign(ast.Assign([node.target], node.value))
 
     def _do_assign(self, node: ast.Assign) -> None:
-        self.assigned_name = node.targets[0].id if isinstance(node.targets[0], ast.Name) else ""
+        sides = (getattr(side, "elts", [side]) for side in (node.value, node.targets[0]))
+        self.assigned_names |= {x: name.id for x, name in zip(*sides, strict=False) if isinstance(name, ast.Name)}
         value = self.value(node.value)
-        self.assigned_name = ""
         if len(node.targets) > 1:
             value = map_leaves(value, lambda _, leaf: self.snapshot(leaf))
         for target in node.targets:
@@ -304,9 +307,8 @@ class Statements(Expressions):
         self.lines += [lines, "}"]
         self._leave(node, loop, ended)
 
-    @staticmethod
-    def _settle(before: Variables, after: Variables) -> Variables:
-        return {name: _widen(before[name], value) if name in before else value for name, value in after.items()}
+    def _settle(self, before: Variables, after: Variables) -> Variables:
+        return {name: self.home(name, _widen(before[name], x)) if before.get(name, x) != x else x for name, x in after.items()}
 
     def _leave(self, node: ast.For | ast.While, loop: _Loop, ended: Variables | None) -> None:
         self.variables, self.reachable = ended or {}, ended is not None

@@ -4,6 +4,7 @@ Tuples and arrays exist only here. In C++ they are their *leaves*: the numbers a
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -19,6 +20,8 @@ BOOL, INT32, INT64, UINT32, UINT64, FLOAT16, FLOAT32, FLOAT64 = map(
     np.dtype, ("bool", "int32", "int64", "uint32", "uint64", "float16", "float32", "float64")
 )
 EXTENTS: Bounds = (0, 1 << 48)
+SMALL: Bounds = (0, (1 << 30) - 1)
+"""A kernel has a version for integer arguments and extents within these, as the dispatcher's `kSmall` says too."""
 _C_NAMES = {
     "bool": "bool", "int32": "int", "uint32": "unsigned", "float16": "__half", "float32": "float", "float64": "double",
     "complex64": "anywarp::complex<float>", "complex128": "anywarp::complex<double>",
@@ -45,6 +48,11 @@ def limits(dtype: DType) -> Bounds:
     return (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)) if dtype.kind in "iu" else (0, 1)
 
 
+def fits(known: Bounds | None, room: Bounds = (-(1 << 31), (1 << 31) - 1)) -> bool:
+    """Return whether bounds are known to lie within `room`, which is an int's unless it is given."""
+    return known is not None and room[0] <= known[0] and known[1] <= room[1]
+
+
 @dataclass(frozen=True)
 class Scalar:
     """A number or, as a leaf of an array, a pointer to numbers."""
@@ -59,6 +67,8 @@ class Scalar:
     fixed: bool = False
     """Its code means the same throughout the function, so it needs no variable."""
     pointer: bool = False
+    narrow: bool = False
+    """An int64 whose code is an int, which is quicker wherever its bounds allow."""
     facts: tuple[Facts, Facts] = field(default=({}, {}), compare=False)
     """The bounds of Python's variables if this is false, and if it is true."""
 
@@ -70,14 +80,15 @@ class Scalar:
     @property
     def c_type(self) -> str:
         """The type of a variable for it."""
-        return c_name(self.dtype) + "*" * self.pointer
+        return "int" if self.narrow else c_name(self.dtype) + "*" * self.pointer
 
     @property
     def exact(self) -> str:
         """The code, for a place where C++ does not convert: a whole literal is otherwise an int."""
-        if self.literal is None or self.dtype.kind not in "iu" or self.dtype == INT32:
+        if not self.narrow and (self.literal is None or self.dtype.kind not in "iu" or self.dtype == INT32):
             return self.code
-        return f"{c_name(self.dtype)}({self.code})"
+        bare = re.sub(r"^int\((\w+\.[xyz])\)$", r"\1", self.code)
+        return f"{c_name(self.dtype)}({bare})"
 
     def at(self, level: int) -> str:
         """Return the code as an operand of an operator of that level."""
@@ -163,7 +174,8 @@ def constant(value: Any, dtype: DType | None = None) -> Scalar:
     else:
         code = str(value).lower() + ("ULL" if value > limits(INT64)[1] else "")
     known = (int(value), int(value)) if dtype.kind in "biu" else None
-    return Scalar(code, dtype, Level.UNARY if code[0] == "-" else Level.ATOM, known, value, fixed=True)
+    level = Level.UNARY if code[0] == "-" else Level.ATOM
+    return Scalar(code, dtype, level, known, value, fixed=True, narrow=dtype == INT64 and abs(value) < 1 << 31)
 
 
 def describe(value: Value) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from anywarp.cuda._source import Source
 from anywarp.cuda.translate.conversion import convert
 from anywarp.cuda.translate.printing import Lines, identifier, mark, without_marks
-from anywarp.cuda.translate.values import Scalar, Value, leaves, map_leaves
+from anywarp.cuda.translate.values import INT64, Level, Scalar, Value, fits, leaves, map_leaves
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Unit:
 class Writer:
     """Variables are declared at the top, and temporaries where they are computed."""
 
-    def __init__(self, unit: Unit, source: Source) -> None:
+    def __init__(self, unit: Unit, source: Source, wide: set[str]) -> None:
         """Start an empty function."""
         self.unit, self.source = unit, source
         self.node: ast.expr | ast.stmt = source.node
@@ -43,8 +43,11 @@ class Writer:
         self.written: set[str] = set()
         """The origins of the arrays that it stores to."""
         self.has_effects = False
-        self.assigned_name = ""
-        """The variable that the current statement assigns to, which a new array is named after."""
+        self.assigned_names: dict[ast.AST, str] = {}
+        """The variable that an expression is assigned to, which a new array is named after."""
+        self.wide = wide
+        """The int64 variables that an int cannot hold. If one is found late, the function must be written again."""
+        self.found_wide_late = False
         self._names: dict[Hashable, str] = {}
         self._temporaries = 0
 
@@ -88,9 +91,14 @@ class Writer:
         def settle(path: str, leaf: Scalar) -> Scalar:
             if leaf.fixed:
                 return leaf
-            code = self.name_for((name, path, leaf.c_type), name + path)
-            self.declarations.setdefault(code, f"{leaf.c_type} {code}{{}};")
-            return Scalar(code, leaf.dtype, known=leaf.known, pointer=leaf.pointer)
+            code = self.name_for((name, path, leaf.dtype, leaf.pointer), name + path)
+            is_int64 = leaf.dtype == INT64 and not leaf.pointer
+            if is_int64 and not fits(leaf.known) and name + path not in self.wide:
+                self.wide.add(name + path)
+                self.found_wide_late |= code in self.declarations
+            held = Scalar(code, leaf.dtype, known=leaf.known, pointer=leaf.pointer, narrow=is_int64 and name + path not in self.wide)
+            self.declarations.setdefault(code, f"{held.c_type} {code}{{}};")
+            return held
 
         return map_leaves(value, settle)
 
@@ -114,7 +122,7 @@ class Writer:
             return value
         name = self.fresh_name()
         self.emit(f"{value.c_type} {name} = {value.code};")
-        return replace(Scalar(name, value.dtype), known=value.known, pointer=value.pointer, facts=value.facts)
+        return replace(value, code=name, level=Level.ATOM)
 
     def reusable(self, value: Scalar) -> Scalar:
         """Return it in a form that is cheap to repeat, and that no store changes."""

@@ -201,7 +201,8 @@ class Instrumenter {
   }
 
   void division(Instruction& site, Instruction::BinaryOps operation) {
-    if (!is_users(site.getDebugLoc())) return;
+    const DILocation* place = site.getDebugLoc();
+    if (!is_users(place) && !(place && place->getFilename().ends_with("/anywarp/python.cuh"))) return;
     const bool is_signed = operation == Instruction::SDiv || operation == Instruction::SRem;
     Value* wrong = ir_.CreateIsNull(site.getOperand(1));
     if (is_signed) {

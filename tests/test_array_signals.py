@@ -1,0 +1,60 @@
+"""Convolutions, filters and statistics, beside NumPy's and SciPy's."""
+
+import anywarp as aw
+import numpy as np
+import pytest
+import scipy.ndimage
+import scipy.signal
+from conftest import same, sample
+
+pytestmark = pytest.mark.usefixtures("current")
+GAPS = np.array([[1, np.nan, -np.inf], [np.nan, np.nan, np.inf]])
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda xp, x: xp.compress([0, 1, 1], x, 1),
+        lambda xp, x: xp.rot90(xp.fliplr(xp.flipud(x)), 3),
+        lambda xp, x: xp.stack(xp.unravel_index(xp.argsort(x.ravel()), x.shape)),
+        lambda xp, x: xp.logspace(0, 2, 5) * xp.ptp(x, 0),
+        lambda xp, x: xp.stack([xp.nanmax(xp.asarray(GAPS), 1), xp.nanmin(xp.asarray(GAPS), 1)]) + x[0, 0],
+        lambda xp, x: xp.nan_to_num(xp.asarray(GAPS), neginf=-5) / 2 + x[0, 0],
+        lambda xp, x: xp.percentile(x, [0, 33, 100], 1),
+        lambda xp, x: xp.quantile(x, 0.4),
+        lambda xp, x: xp.cov(x, rowvar=False) + xp.corrcoef(x[0], x[1])[0, 1],
+        lambda xp, x: xp.inner(xp.asfortranarray(x), x),
+        lambda xp, x: xp.interp(x, xp.sort(x[0]), x[1]),
+    ],
+)
+def test_numpys_functions(work):
+    x = sample((4, 5))
+    same(work(aw, aw.asarray(x)), work(np, x), 1e-12)
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+def test_convolutions(mode):
+    for n, m in [(1, 1), (5000, 4), (3, 8), (6, 6), (7, 2)]:
+        a, b = sample(n, complex), sample(m, complex, 1)
+        for name in ("convolve", "correlate"):
+            same(getattr(np, name)(aw.asarray(a), aw.asarray(b), mode), getattr(np, name)(a, b, mode), atol=1e-10)
+    for shapes in [((9,), (4,)), ((3,), (8,)), ((8, 9), (4, 3)), ((2, 3), (4, 6)), ((4, 5, 6), (2, 3, 2))]:
+        a, b = sample(shapes[0]), sample(shapes[1], seed=1)
+        for name in ("convolve", "correlate", "fftconvolve", *["correlate2d"] * (a.ndim == 2 and a.size > b.size)):
+            same(getattr(aw.signal, name)(a, b, mode), getattr(scipy.signal, name)(a, b, mode), atol=1e-10)
+
+
+@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap", "constant"])
+def test_filters(mode):
+    for shape, dtype in [((9, 11), np.float32), ((5, 4, 6), np.float64), ((8, 7), np.int32)]:
+        image, weights = sample(shape, dtype), sample((3, 4, 2)[: len(shape)], seed=1).round()
+        cases = {
+            "correlate": [weights], "convolve": [weights], "convolve1d": [weights.ravel()[:4], 0], "sobel": [0],
+            "laplace": [], "maximum_filter": [(2, 3, 1)[: len(shape)]], "minimum_filter": [None, weights > 0],
+            "median_filter": [3], "uniform_filter": [4], "gaussian_filter": [0.8],
+        }  # fmt: skip
+        for name, given in cases.items():
+            found, expected = (getattr(x, name)(image, *given, mode=mode, cval=2) for x in (aw.ndimage, scipy.ndimage))
+            rounds = dtype == np.int32 and name in {"uniform_filter", "gaussian_filter"}
+            same(found, expected, atol=1 if rounds else 1e-4)
+    same(aw.ndimage.mean(image, image > 0, [0, 1]), scipy.ndimage.mean(image, image > 0, [0, 1]), 1e-12)
