@@ -58,7 +58,9 @@ def assert_alike(first: list[Any], second: list[Any]) -> None:
 
 
 def main() -> None:
-    ours, theirs = (runpy.run_path(str(Path(__file__).with_name("python_kernels.py")), {"cuda": x}) for x in (cuda, numba_cuda))
+    ours, theirs = (
+        runpy.run_path(str(Path(__file__).with_name("python_kernels.py")), {"cuda": x}) for x in (cuda, numba_cuda)
+    )
     module = aw.Module(ours["CUDA"])
     versions = [(cuda, ours), (cuda, module), *[(numba_cuda, theirs)] * ON_GPU]
     print("| kernel | Python, ms | CUDA C++, ms | ratio |" + " Numba, ms | ratio |" * ON_GPU)
@@ -68,7 +70,9 @@ def main() -> None:
         own, *others = seconds(launches, 20 if ON_GPU else 1)
         for other in given[1:]:
             assert_alike(given[0], other)
-        print(f"| {name} | {1e3 * own:.3g} |" + "".join(f" {1e3 * x:.3g} | {own / x:.2f} |" for x in others), flush=True)
+        print(
+            f"| {name} | {1e3 * own:.3g} |" + "".join(f" {1e3 * x:.3g} | {own / x:.2f} |" for x in others), flush=True
+        )
     if ON_GPU:
         small = [np.ones(32, np.float32)] * 3 + [32]
         a, b = uploaded(cuda, small), uploaded(numba_cuda, small)
@@ -83,7 +87,10 @@ def main() -> None:
         theirs[name][grid, block](*b)
         other = time.perf_counter() - start
         assert_alike(a, b)
-        print(f"| {name} | {np.prod(grid) * np.prod(block):,} | {1e6 * own:.0f} | {other:.3g} | {other / own:,.0f} |", flush=True)
+        print(
+            f"| {name} | {np.prod(grid) * np.prod(block):,} | {1e6 * own:.0f} | {other:.3g} | {other / own:,.0f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

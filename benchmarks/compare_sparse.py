@@ -74,7 +74,7 @@ class OnGpu:
         show("new values through a plan", milliseconds(lambda: plan.assemble(values)), "CuPy", peer)
 
     def product(self) -> None:
-        """A matrix times a vector. CuPy calls cusparseSpMV, and 50 calls in a row hide its own cost."""
+        """Multiply a vector. CuPy calls cusparseSpMV, and 50 calls in a row hide its own cost."""
         matrices = {
             "256³": self.a,
             "27-point, 160³": problems.twenty_seven_point(160),
@@ -125,7 +125,8 @@ def convergence(sizes: tuple[int, ...]) -> None:
             # With jumps of 10^6, rounding the solution to float64 already leaves a residual above RTOL.
             info = linalg.cg(a, aw.ones(n**3), rtol=1e-6 if make is problems.jumping else RTOL, M=m)[1]
             print(
-                f"{make.__name__} {n}³: {info.status}, {info.iterations} iterations, complexity {m.operator_complexity:.2f}",
+                f"{make.__name__} {n}³: {info.status}, {info.iterations} iterations,",
+                f"complexity {m.operator_complexity:.2f}",
                 file=sys.stderr,
             )
 

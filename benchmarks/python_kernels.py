@@ -61,11 +61,13 @@ def add(a: Any, b: Any, out: Any, n: int) -> None:
     if i < n:
         out[i] = a[i] + b[i]
 
+
 @cuda.jit
 def stencil(a: Any, out: Any, n: int) -> None:
     j, i = cuda.grid(2)
     if 1 <= i < n - 1 and 1 <= j < n - 1:
         out[i, j] = 0.25 * (a[i - 1, j] + a[i + 1, j] + a[i, j - 1] + a[i, j + 1])
+
 
 @cuda.jit
 def matmul(a: Any, b: Any, out: Any, n: int) -> None:
@@ -83,6 +85,7 @@ def matmul(a: Any, b: Any, out: Any, n: int) -> None:
         cuda.syncthreads()
     out[i, j] = total
 
+
 @cuda.jit
 def reduction(a: Any, out: Any, n: int) -> None:
     partial = cuda.shared.array(256, float32)
@@ -98,6 +101,7 @@ def reduction(a: Any, out: Any, n: int) -> None:
     if t == 0:
         out[cuda.blockIdx.x] = partial[0]
 
+
 @cuda.jit
 def mandelbrot(out: Any, n: int, limit: int) -> None:
     j, i = cuda.grid(2)
@@ -107,4 +111,3 @@ def mandelbrot(out: Any, n: int, limit: int) -> None:
         x, y = x * x - y * y + re, 2 * x * y + im
         count += 1
     out[i, j] = count
-

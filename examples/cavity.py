@@ -125,7 +125,8 @@ def main() -> None:
         if (column := f"{name}_re{options.reynolds}") in table.dtype.names:
             reference[name] = np.stack([table[along], table[column]])
             print(
-                f"{name} differs from the reference by at most {abs(np.interp(table[along], positions, line) - table[column]).max():.4f}"
+                f"{name} differs from the reference by at most",
+                f"{abs(np.interp(table[along], positions, line) - table[column]).max():.4f}",
             )
     if options.plot:
         plot(cavity, reference, options.plot)

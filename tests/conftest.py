@@ -119,7 +119,7 @@ def python(source, device, **options):
 
 
 @pytest.fixture
-def drop_in(current, monkeypatch):
+def drop_in(current, monkeypatch):  # noqa: ARG001
     """Gives `import_module` with the drop-in imports on, which end with the test."""
     before = {name: module for name, module in sys.modules.items() if compat._file_for(name)}
     monkeypatch.setattr(sys, "meta_path", [compat._FINDER, *sys.meta_path])

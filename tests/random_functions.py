@@ -35,12 +35,16 @@ class Maker:
     def test(self, depth):
         pick = self.rng.choice
         first = f"{pick(['i', 'j'])} {pick(['<', '<=', '>', '>=', '==', '!='])} np.int64({self.whole(depth)})"
-        return pick([first, f"not {first}", f"{first} {pick(['and', 'or'])} j > {self.rng.randint(-3, 3)}", "-2 < i <= j"])
+        return pick(
+            [first, f"not {first}", f"{first} {pick(['and', 'or'])} j > {self.rng.randint(-3, 3)}", "-2 < i <= j"]
+        )
 
     def block(self, depth, indent, in_loop=False):
         pick, lines = self.rng.choice, []
         for _ in range(self.rng.randint(1, 3)):
-            kind = pick(["whole", "whole", "real", "swap", *(["if", "for", "while"] if depth else []), *["jump"] * in_loop])
+            kind = pick(
+                ["whole", "whole", "real", "swap", *(["if", "for", "while"] if depth else []), *["jump"] * in_loop]
+            )
             if kind == "whole":
                 lines += [f"{pick('ij')} = np.int64({self.whole(2)}) {pick(['% 100', '% 100 - 50', '// 7 % -30'])}"]
             elif kind == "real":

@@ -36,7 +36,8 @@ EXPRESSIONS = """
     xp.dot(x, x[0].T); xp.outer(v, i); xp.vdot(z, z); xp.angle(z); xp.round(v, 1); k.astype("float16").sum()
     k % 3 // 2 << 1; x[xp.ix_(i, [4, 0])]; xp.union1d(k, i); xp.intersect1d(k, i); xp.setdiff1d(k, i); xp.append(x, v)
     xp.delete(x, [0, -1], 1); xp.delete(v, slice(2, 5)); xp.einsum("eik,ejk->eij", x, x); xp.einsum("ba,a", z, v[:8])
-    xp.einsum("iji", x[:, :, :4]); xp.einsum("...k,k...->...", x, x.T[:, :1, :1]); xp.einsum("ii->i", m[:45]); xp.einsum("i,i", i, i)
+    xp.einsum("iji", x[:, :, :4]); xp.einsum("...k,k...->...", x, x.T[:, :1, :1])
+    xp.einsum("ii->i", m[:45]); xp.einsum("i,i", i, i)
 """
 
 

@@ -51,7 +51,8 @@ def test_arrays_stay_cupys(cp):
 def test_the_hosts_arrays_do_not_mix_with_the_devices(cp, drop_in):
     host, x = np.ones((3, 3)), cp.ones((3, 3))
     mistakes = [
-        lambda: x + host, lambda: host * x, lambda: cp.sqrt(host), lambda: cp.concatenate([x, host]), lambda: x.dot(host),
+        lambda: x + host, lambda: host * x, lambda: cp.sqrt(host), lambda: cp.concatenate([x, host]),
+        lambda: x.dot(host),
         lambda: drop_in("cupyx.scipy.signal").convolve2d(host, host), lambda: np.asarray(x),
         lambda: cp.RawKernel(SOURCE, "scale")((1,), (1,), (host, x, 1)),
     ]  # fmt: skip
@@ -114,16 +115,22 @@ def test_elementwise_kernels(cp):
         squared(cp.asarray(a), cp.ones(5), 2)
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((7, 300), 1), ((3, 20000), -1), ((5, 6, 7), (0, 2)), ((100_000,), None), ((0,), 0)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((7, 300), 1), ((3, 20000), -1), ((5, 6, 7), (0, 2)), ((100_000,), None), ((0,), 0)]
+)
 def test_reduction_kernels(cp, shape, axis):
-    length = cp.ReductionKernel("T x, T shift", "T y", "(x - shift) * (x - shift)", "a + b", "y = sqrt(a)", "0", "length")
+    length = cp.ReductionKernel(
+        "T x, T shift", "T y", "(x - shift) * (x - shift)", "a + b", "y = sqrt(a)", "0", "length"
+    )
     x = sample(shape)
     same(length(cp.asarray(x), 1, axis=axis, keepdims=True), np.sqrt(((x - 1) ** 2).sum(axis, keepdims=True)), 1e-12)
 
 
 def test_finding_sources_in_a_big_endian_sky(cp, drop_in):
     rng = np.random.default_rng(1)
-    sky = (scipy.ndimage.gaussian_filter(1e3 * (rng.random((200, 200)) > 0.999), 1.5) + rng.normal(size=(200, 200))).astype(">f4")
+    sky = (
+        scipy.ndimage.gaussian_filter(1e3 * (rng.random((200, 200)) > 0.999), 1.5) + rng.normal(size=(200, 200))
+    ).astype(">f4")
 
     def sources(xp, ndimage, data):
         quiet = data.ravel()
@@ -183,4 +190,6 @@ def test_the_checker_follows_bare_addresses(cp, drop_in):
     scale = core.Program(SOURCE, "c++").compile("ptx").get_kernel("scale")
     x, y = cp.ones(10, "f"), cp.zeros(9, "f")
     with pytest.raises(aw.CheckError, match=r"`y\[9\]` is written beyond the end"), aw.check():
-        core.launch(core.Device().default_stream, core.LaunchConfig(grid=1, block=32), scale, x.data.ptr, y.data.ptr, 10)
+        core.launch(
+            core.Device().default_stream, core.LaunchConfig(grid=1, block=32), scale, x.data.ptr, y.data.ptr, 10
+        )

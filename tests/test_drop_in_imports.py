@@ -21,7 +21,9 @@ print(x, numba.njit(lambda n: n + 1)(1), numba.vectorize(["f8(f8)"])(lambda v: v
 
 
 def anywarp(*words, **options):
-    return subprocess.run([sys.executable, "-m", "anywarp", *map(str, words)], capture_output=True, text=True, check=False, **options)
+    return subprocess.run(
+        [sys.executable, "-m", "anywarp", *map(str, words)], capture_output=True, text=True, check=False, **options
+    )
 
 
 def test_anywarp_python_takes_what_python_takes(tmp_path, device):
@@ -30,7 +32,12 @@ def test_anywarp_python_takes_what_python_takes(tmp_path, device):
     options = {"cwd": tmp_path, "env": os.environ | {"ANYWARP_DEVICE": device}}
     done = anywarp("python", "my lesson.py", "-I", "a b", **options)
     assert (done.stdout, done.returncode) == ("[0 2 4] 2 [0.5]\n['-I', 'a b']\n", 3), done.stderr
-    for words, text in ((["-u", "-m", "lesson"], ""), (["-c", LESSON], ""), (["-"], LESSON)):
+    for words, text in (
+        (["-u", "-m", "lesson"], ""),
+        (["-c", LESSON], ""),
+        (["-"], LESSON),
+        (["-c", "exec(open('lesson.py').read())"], ""),
+    ):
         assert anywarp("python", *words, input=text, **options).stdout == "[0 2 4] 2 [0.5]\n"
     assert "without the drop-in imports" in anywarp("python", "-I", "lesson.py").stderr
 

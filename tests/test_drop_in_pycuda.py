@@ -92,7 +92,11 @@ def test_streams_events_and_attributes(cuda, module):
     assert (host == 4).all()
     device = cuda.Device(0)
     assert device.get_attribute(cuda.device_attribute.MAX_BLOCK_DIM_Z) == 64
-    assert (device.warp_size, device.multiprocessor_count > 0, device.compute_capability() >= (7, 0)) == (32, True, True)
+    assert (device.warp_size, device.multiprocessor_count > 0, device.compute_capability() >= (7, 0)) == (
+        32,
+        True,
+        True,
+    )
 
 
 def test_a_tensor_is_uploaded_without_a_copy_on_the_host(module, gpuarray):
@@ -105,7 +109,10 @@ def test_a_tensor_is_uploaded_without_a_copy_on_the_host(module, gpuarray):
     assert peak < host.nbytes / 10
     module.get_function("fill")(tensor.gpudata, block=(n, 1, 1), grid=(n, n, n))
     total = n**3 * (n * (n + 1) // 2)
-    assert (gpuarray.sum(tensor, np.int64).get(), gpuarray.sum(tensor).get()) == (total, np.int64(total).astype(np.int16))
+    assert (gpuarray.sum(tensor, np.int64).get(), gpuarray.sum(tensor).get()) == (
+        total,
+        np.int64(total).astype(np.int16),
+    )
 
 
 def test_arrays(drop_in, gpuarray):
@@ -131,5 +138,7 @@ def test_elementwise_and_reduction_kernels(drop_in, gpuarray):
     )
     combine(3, x, out, slice=slice(1, None, 2))
     same(out, np.where(np.arange(50_000) % 2, 6 * host[::-1], 0))
-    largest = drop_in("pycuda.reduction").ReductionKernel(np.float32, "0", "fmaxf(a, b)", "fabsf(x[i] - s)", "float* x, float s")
+    largest = drop_in("pycuda.reduction").ReductionKernel(
+        np.float32, "0", "fmaxf(a, b)", "fabsf(x[i] - s)", "float* x, float s"
+    )
     same(largest(x, 1), abs(host - 1).max())

@@ -109,7 +109,10 @@ def test_a_warning_is_shown_on_every_run(folder, device):
             ["main.cu:2:", "80000 bytes of static shared memory"],
         ),
         ("__constant__ int t[20000];", ["80000 bytes", "the limit is 65536"]),
-        ("__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }", ["main.cu:2:", "can launch from device code"]),
+        (
+            "__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }",
+            ["main.cu:2:", "can launch from device code"],
+        ),
         ("#include <cublas_v2.h>", ["does not support <cublas_v2.h>"]),
     ],
 )

@@ -263,7 +263,8 @@ def test_benchmark_evaluates_and_tells_the_parts_apart(current):
     assert min(aw.benchmark(aw.asarray, host, repeat=2).copy.runs) > 0
 
 
-def test_kernels_launch_kernels(current):
+@pytest.mark.usefixtures("current")
+def test_kernels_launch_kernels():
     source = """
     __device__ int blocks;
     __global__ void branch(int* depths, char depth, int2 limit) {

@@ -192,7 +192,9 @@ def test_streams_and_events(current, recwarn):
     assert (host == 3).all()
     assert end.query()
     assert start.elapsed_time(end) > 0
-    assert [warning.filename for warning in recwarn if "no GPU time" in str(warning.message)] == [__file__] * (current.id == "cpu")
+    assert [warning.filename for warning in recwarn if "no GPU time" in str(warning.message)] == [__file__] * (
+        current.id == "cpu"
+    )
     assert (cuda.get_current_device().MAX_THREADS_PER_BLOCK, cuda.gpus[0].WARP_SIZE) == (1024, 32)
 
 
@@ -200,7 +202,7 @@ def test_streams_and_events(current, recwarn):
 def test_reduce(size):
     x = sample(size, np.int64)
     assert cuda.reduce(lambda a, b: a + b)(x, init=5) == x.sum() + 5
-    cuda.reduce(lambda a, b: max(a, b))(cuda.to_device(x), size // 2, res := cuda.device_array(1, np.int64), -99)
+    cuda.reduce(lambda a, b: max(b, a))(cuda.to_device(x), size // 2, res := cuda.device_array(1, np.int64), -99)
     assert res[0] == x[: size // 2].max(initial=-99)
 
 

@@ -52,8 +52,8 @@ def test_random_functions_agree_with_numba(seed):
 
 @pytest.mark.parametrize(
     "expression",
-    ["a + b", "a / b", "a // b", "a % b", "a ** b", "a * 2", "a * 0.5", "-a", "abs(a)", "max(a, b)", "a if a < b else b",
-     "math.sqrt(a)", "math.atan2(a, b)", "a * 1j", "round(a)"],
+    ["a + b", "a / b", "a // b", "a % b", "a ** b", "a * 2", "a * 0.5", "-a", "abs(a)", "max(a, b)",
+     "a if a < b else b", "math.sqrt(a)", "math.atan2(a, b)", "a * 1j", "round(a)"],
 )  # fmt: skip
 def test_types_are_numbas(expression):
     exec(text := f"def f(a, b): return {expression}", scope := {"math": math})
@@ -153,6 +153,8 @@ def test_views(order):
             plane = plane[1:]
         out[10] = plane[0, 0]
         x[0, :, 1:3] = 7
+        x[2, 1:, 1:] = x[2, :-1, :-1]
+        x[3, 0, :-2] = x[3, 0, 2:]
         x[1, 0], out[11] = x[3, 1], x.strides[0]
 
 
@@ -244,8 +246,8 @@ def test_maths():
             for _ in range(3):
                 w = w * w + z
             out[i] = (
-                w, z / (3 - 1j), z**2, z**z, abs(z), z.conjugate(), complex(z.imag, z.real), cmath.exp(z), cmath.sqrt(z),
-                cmath.polar(z)[1], cmath.rect(2.0, z.real), -z if z != 0 else 1,
+                w, z / (3 - 1j), z**2, z**z, abs(z), z.conjugate(), complex(z.imag, z.real), cmath.exp(z),
+                cmath.sqrt(z), cmath.polar(z)[1], cmath.rect(2.0, z.real), -z if z != 0 else 1,
             )  # fmt: skip
 
 
@@ -269,7 +271,9 @@ def test_globals_are_frozen_when_it_is_compiled(monkeypatch):
 
     @cuda.jit
     def read(out, point):
-        out[0] = SCALE * ORIGIN.y + TABLE[1, out[1]] + cuda.const.array_like(TABLE)[0, 1] + Colour.RED + offset + point.y
+        out[0] = (
+            SCALE * ORIGIN.y + TABLE[1, out[1]] + cuda.const.array_like(TABLE)[0, 1] + Colour.RED + offset + point.y
+        )
 
     @cuda.jit("void(int64[:])")
     def declared(out):
@@ -393,15 +397,16 @@ def test_warps():
             cuda.shfl_sync(everyone, total, 0), cuda.shfl_xor_sync(everyone, i, 1), cuda.shfl_up_sync(everyone, i, 2),
             cuda.popc(cuda.ballot_sync(everyone, x[i] > 0) & cuda.lanemask_lt()), cuda.any_sync(everyone, i == 40),
             cuda.all_sync(everyone, i < 40), cuda.eq_sync(everyone, i < 40), cuda.match_any_sync(everyone, i % 16),
-            cuda.match_all_sync(everyone, i // 64)[1], cuda.laneid, cuda.syncthreads_count(i % 4 == 0), cuda.activemask(),
-            cuda.clz(np.int32(i)), cuda.ffs(i), cuda.brev(np.uint32(i)),
+            cuda.match_all_sync(everyone, i // 64)[1], cuda.laneid, cuda.syncthreads_count(i % 4 == 0),
+            cuda.activemask(), cuda.clz(np.int32(i)), cuda.ffs(i), cuda.brev(np.uint32(i)),
         )  # fmt: skip
 
     x, i = sample(64).round(), np.arange(64)
     warp[1, 64](x, out := np.zeros((64, 15)))
     positive = (x > 0).reshape(2, 32)
     expected = [
-        x.reshape(2, 32).sum(1).repeat(32), i ^ 1, np.where(i % 32 < 2, i, i - 2), (positive.cumsum(1) - positive).ravel(),
+        x.reshape(2, 32).sum(1).repeat(32), i ^ 1, np.where(i % 32 < 2, i, i - 2),
+        (positive.cumsum(1) - positive).ravel(),
         i >= 32, i < 32, i < 32, 0x10001 << i % 16, i * 0 + 1, i % 32, i * 0 + 16, i * 0 + 2**32 - 1,
         [32 - n.bit_length() for n in range(64)], [(n & -n).bit_length() for n in range(64)],
         [int(f"{n:032b}"[::-1], 2) for n in range(64)],

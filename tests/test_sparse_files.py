@@ -84,7 +84,7 @@ def test_writing(folder):
         sparse.mmwrite(folder.path / name, sparse.csc_array(dense), "two\nlines")
         same(sparse.mmread(folder.path / name).toarray(), dense)
     np.testing.assert_array_equal(scipy.io.mmread(folder.path / name, spmatrix=False).toarray(), dense)
-    with pytest.raises(ValueError, match="nsupported|matrix|type"):
+    with pytest.raises(ValueError, match=r"nsupported|matrix|type"):
         sparse.mmwrite(folder.path / "a.mtx", "no matrix")
     with (folder.path / "a.mtx").open() as file:
         same(sparse.mmread(file).toarray(), dense)

@@ -138,7 +138,8 @@ s.kron(a, b[:3]); s.kron(dense[:2], a, format="csc"); s.kronsum(a[:5, :5], b[:4,
 s.hstack([a, b]); s.vstack([a, b, a[:2]]); s.block_diag([a, dense[:2]]); s.block_array([[a, None], [b, a]])
 s.bmat([[None, a.T], [a, None]], dtype="float32"); s.eye(4); s.eye_array(3, 5, k=1, dtype="int8"); s.identity(2)
 s.diags([1.0, -2, 1], [-1, 0, 1], (5, 6)); s.diags(dense[0]); s.diags_array([dense[0], dense[1, :26]], offsets=[0, -3])
-s.diags([1.0, 2], 1); s.spdiags(dense[:3], [-1, 0, 2], 29, 29); s.csr_array(dense); s.coo_array((3, 4)); s.csr_array((0, 0))
+s.diags([1.0, 2], 1); s.spdiags(dense[:3], [-1, 0, 2], 29, 29); s.csr_array(dense)
+s.coo_array((3, 4)); s.csr_array((0, 0))
 """
 
 
@@ -161,8 +162,10 @@ def test_expressions(form, subtests):
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 @pytest.mark.parametrize("form", ["csr_array", "csc_array"])
 def test_changes(form):
-    changes = """a.setdiag(5); a.setdiag([1, 2], 3); a.setdiag(np.arange(50), -20); a[3, 4] = 7; a[0, 0] += 1; a[[1, 2], :] = 0
-    a[:, 5] = 0; a[[6, 7], [8, 9]] = [3, 4]; a[2:4, 1:4] = [[1, 2, 3], [4, 5, 6]]; a[np.ix_([9, 8], [0, 1])] = 2; a[5] = 1
+    changes = """a.setdiag(5); a.setdiag([1, 2], 3); a.setdiag(np.arange(50), -20); a[3, 4] = 7; a[0, 0] += 1
+    a[[1, 2], :] = 0
+    a[:, 5] = 0; a[[6, 7], [8, 9]] = [3, 4]; a[2:4, 1:4] = [[1, 2, 3], [4, 5, 6]]
+    a[np.ix_([9, 8], [0, 1])] = 2; a[5] = 1
     a *= 2; a /= 4; a.eliminate_zeros(); a.data[:5] = 0; a.data += 1; a[4:6, 7] = 3; a.eliminate_zeros()"""
     both = pair(form=form)
     for text in changes.replace("\n", ";").split(";"):

@@ -39,7 +39,7 @@ def write(x: Array, host: NDArray[Any], stream: Stream | int | None = None) -> N
 
 
 def read(x: Array, host: NDArray[Any] | None = None, stream: Stream | int | None = None) -> NDArray[Any]:
-    """Copy to the host, into `host` or a new array in the same order. With a stream and pinned memory, it does not wait."""
+    """Copy to the host, into `host` or a new array in the same order. It waits as `write` does."""
     x = Array(x)
     if _core._layout(x) == "F" and (host is None or host.flags.f_contiguous):
         flipped = read(x.T, None if host is None else host.T, stream)

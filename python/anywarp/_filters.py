@@ -107,7 +107,9 @@ def gaussian_filter(
     return _separable(input, [bell(x) if x > 0 else None for x in _for_each_axis(input, sigma)], output, mode, cval)
 
 
-def uniform_filter(input: Like, size: Like = 3, output: Output = None, mode: str = "reflect", cval: float = 0.0) -> Array:
+def uniform_filter(
+    input: Like, size: Like = 3, output: Output = None, mode: str = "reflect", cval: float = 0.0
+) -> Array:
     """Return the mean of each element's box."""
     image = aw.asarray(input)
     dtype = image.dtype if output is None else output.dtype if isinstance(output, Array) else output
@@ -159,5 +161,6 @@ def _ranking(pick: Any, doc: str) -> Any:  # noqa: ANN401
 maximum_filter = _ranking(lambda parts: reduce(aw.maximum, parts), "Return the greatest of each element's neighbours.")
 minimum_filter = _ranking(lambda parts: reduce(aw.minimum, parts), "Return the least of each element's neighbours.")
 median_filter = _ranking(
-    lambda parts: aw.sort(aw.stack(parts, -1))[..., len(parts) // 2], "Return the middle one of each element's neighbours."
+    lambda parts: aw.sort(aw.stack(parts, -1))[..., len(parts) // 2],
+    "Return the middle one of each element's neighbours.",
 )

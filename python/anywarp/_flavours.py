@@ -1,12 +1,26 @@
-"""Subclasses of `Array` that behave as another library's arrays do. Kernels and array functions take them as they are."""
+"""Subclasses of `Array` that behave as another library's arrays do. All that takes an `Array` takes them."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
 from anywarp import _types  # noqa: F401 - it completes Array
 from anywarp._core import Array, _layout
 
-ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift", "matmul")
+ARITHMETIC = (
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and",
+    "or",
+    "xor",
+    "lshift",
+    "rshift",
+    "matmul",
+)
 OPERATORS = (
     *(f"__{side}{name}__" for name in ARITHMETIC for side in ("", "r", "i")),
     *(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs", "invert", "divmod")),
@@ -54,9 +68,12 @@ class Flavour(Array):  # type: ignore[misc]
         """
 
         def adapt(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-            in_place, adapted = name.strip("_").removeprefix("i") in ARITHMETIC and name[2] == "i", cls.returned_by(method)
+            in_place, adapted = (
+                name.strip("_").removeprefix("i") in ARITHMETIC and name[2] == "i",
+                cls.returned_by(method),
+            )
 
-            def call(self: Self, *arguments: Any, **options: Any) -> Any:  # type: ignore[misc]
+            def call(self: Flavour, *arguments: Any, **options: Any) -> Any:
                 if check:
                     check(self, *arguments)
                 result = adapted(self, *arguments, **options)
@@ -75,8 +92,8 @@ class Flags:
 
     def __init__(self, x: Array) -> None:
         """Look at `x`."""
-        self.c_contiguous = _layout(x) == "C"
-        self.f_contiguous = _layout(Array(x).T) == "C"
+        self.c_contiguous: bool = _layout(x) == "C"
+        self.f_contiguous: bool = _layout(Array(x).T) == "C"
         self.forc = self.c_contiguous or self.f_contiguous
 
     def __getitem__(self, key: str) -> bool:

@@ -108,7 +108,9 @@ def nan_to_num(x: Like, *, nan: float = 0.0, posinf: float | None = None, neginf
     if x.dtype.kind != "f":
         return x.copy()
     most = float(np.finfo(x.dtype).max)
-    ends = where(x == np.inf, most if posinf is None else posinf, where(x == -np.inf, -most if neginf is None else neginf, x))
+    ends = where(
+        x == np.inf, most if posinf is None else posinf, where(x == -np.inf, -most if neginf is None else neginf, x)
+    )
     return where(aw.isnan(x), nan, ends)
 
 
@@ -120,7 +122,9 @@ def quantile(a: Like, q: Like, axis: int | None = None) -> Array:
         raise ValueError("quantile: the shares must be from 0 to 1")
     place = shares * (len(ordered) - 1)
     below, above = (aw.take(ordered, ends.astype(int), 0) * 1.0 for ends in (np.floor(place), np.ceil(place)))
-    weights = aw.asarray(np.reshape(place % 1, place.shape + (1,) * (ordered.ndim - 1)), below.dtype, device=below.device)
+    weights = aw.asarray(
+        np.reshape(place % 1, place.shape + (1,) * (ordered.ndim - 1)), below.dtype, device=below.device
+    )
     return where(aw.isnan(ordered[-1]), np.nan, below + (above - below) * weights)
 
 

@@ -43,7 +43,7 @@ def label(input: Like, structure: Like | None = None, output: Output = None) -> 
             raise ValueError(f"label: the structure must have the shape {(3,) * image.ndim}, not {joins.shape}")
         flags = np.ravel(joins != 0).tolist()
     labels, count = _core._label(image, flags)
-    labels = labels if output is None else _deliver(labels, output, None)
+    labels = labels if output is None else _deliver(labels, output, labels.dtype)
     return count if isinstance(output, Array) else (labels, count)
 
 

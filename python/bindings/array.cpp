@@ -164,9 +164,12 @@ void bind_addresses(nb::module_& module) {
     const OptionalArray found = bytes_at(address);
     return found ? from(*found) : nb::none();
   });
-  module.def("_borrow_bytes", [](std::uintptr_t address, Size count, nb::handle device, nb::handle owner) {
-    return borrow(to_context(device), address, {count}, {1}, DType::uint8, keep(owner));
-  }, "address"_a, "count"_a, "device"_a.none(), "owner"_a.none());
+  module.def(
+      "_borrow_bytes",
+      [](std::uintptr_t address, Size count, nb::handle device, nb::handle owner) {
+        return borrow(to_context(device), address, {count}, {1}, DType::uint8, keep(owner));
+      },
+      "address"_a, "count"_a, "device"_a.none(), "owner"_a.none());
   define(module, "_with_layout", with_layout, "x"_a, "shape"_a, "strides"_a);
 }
 

@@ -53,7 +53,8 @@ std::shared_ptr<void> keep(nb::handle object) {
 
 Array* as_array(nb::handle value) {
   static const nb::handle type = nb::type<Array>();
-  const bool ours = value.type().is(type) || PyType_IsSubtype(Py_TYPE(value.ptr()), reinterpret_cast<PyTypeObject*>(type.ptr()));
+  const bool ours =
+      value.type().is(type) || PyType_IsSubtype(Py_TYPE(value.ptr()), reinterpret_cast<PyTypeObject*>(type.ptr()));
   return ours && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
 }
 

@@ -53,10 +53,13 @@ void bind_device(nb::module_& module) {
       .def("__hash__", [](const DeviceRef& self) { return std::hash<std::string>()(self.context->info.id); })
       .def("__str__", [](const DeviceRef& self) { return self.context->info.id; })
       .def("__repr__", [](const DeviceRef& self) { return fmt::format("Device('{}')", self.context->info.id); })
-      .def("use", [](const DeviceRef& self) { Context::choose(self.context->timeline().shared_from_this()); },
-           "Makes it the calling thread's current device outside any `with`.")
+      .def(
+          "use", [](const DeviceRef& self) { Context::choose(self.context->timeline().shared_from_this()); },
+          "Makes it the calling thread's current device outside any `with`.")
       .def("_attributes", read_attributes)
-      .def_prop_ro("_platform", [](const DeviceRef& self) { return self.context->info.id.substr(0, self.context->info.id.find(':')); })
+      .def_prop_ro(
+          "_platform",
+          [](const DeviceRef& self) { return self.context->info.id.substr(0, self.context->info.id.find(':')); })
       .def_prop_ro("_default_stream", [](const DeviceRef& self) { return StreamRef{self.context->default_timeline}; })
       .def("synchronize", [](const DeviceRef& self) { self.context->synchronize(); })
       .def(
@@ -96,9 +99,11 @@ void bind_stream(nb::module_& module) {
           },
           "device"_a = nb::none(), nb::kw_only(), "handle"_a = nb::none())
       .def(nb::init<const StreamRef&>(), nb::kw_only(), "same_as"_a)
-      .def("use", [](const StreamRef& self) { Context::choose(self.timeline); },
-           "Makes it the calling thread's current stream outside any `with`.")
-      .def("__enter__", [](nb::pointer_and_handle<StreamRef> self) { return Context::enter(self.p->timeline), nb::borrow(self.h); })
+      .def(
+          "use", [](const StreamRef& self) { Context::choose(self.timeline); },
+          "Makes it the calling thread's current stream outside any `with`.")
+      .def("__enter__",
+           [](nb::pointer_and_handle<StreamRef> self) { return Context::enter(self.p->timeline), nb::borrow(self.h); })
       .def("__exit__", leave)
       .def(
           "__eq__", [](const StreamRef& self, const StreamRef& other) { return self.timeline == other.timeline; },
@@ -136,7 +141,8 @@ void bind_event(nb::module_& module) {
                                                           : to_timeline(stream, Context::current()));
           },
           "stream"_a = nb::none())
-      .def_prop_ro("_device", [](const EventRef& self) { return self.context ? nb::cast(DeviceRef{self.context}) : nb::none(); })
+      .def_prop_ro("_device",
+                   [](const EventRef& self) { return self.context ? nb::cast(DeviceRef{self.context}) : nb::none(); })
       .def_prop_ro("done", [](const EventRef& self) { return self.recorded()->done(); })
       .def("synchronize",
            [](const EventRef& self) {

@@ -111,8 +111,13 @@ TypedKernel declare(TypedModule& module, const std::string& name, const Declarat
   for (const auto& [spelling, position, element, is_pointer, written] : parameters) {
     const DType dtype = to_dtype(element);
     const auto bytes = static_cast<std::size_t>(bytes_of(dtype));
-    kernel.signature.push_back({.spelling = spelling, .size = is_pointer ? sizeof(void*) : bytes, .is_pointer = is_pointer,
-                                .is_const = !written, .dtype = dtype, .target_size = bytes, .target_alignment = bytes,
+    kernel.signature.push_back({.spelling = spelling,
+                                .size = is_pointer ? sizeof(void*) : bytes,
+                                .is_pointer = is_pointer,
+                                .is_const = !written,
+                                .dtype = dtype,
+                                .target_size = bytes,
+                                .target_alignment = bytes,
                                 .position = position});
   }
   return kernel;
@@ -121,7 +126,8 @@ TypedKernel declare(TypedModule& module, const std::string& name, const Declarat
 }  // namespace
 
 void bind_dispatcher(nb::module_& module) {
-  static const std::array<PyType_Slot, 2> slots{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<Dispatcher, launch>)}}};
+  static const std::array<PyType_Slot, 2> slots{
+      {{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<Dispatcher, launch>)}}};
   nb::class_<Dispatcher>(module, "_Dispatcher", nb::type_slots(slots.data())).def(nb::init<std::string>());
   module.def("_layout", [](const Array& x) { return std::string(1, layout_of(x)); });
   module.def("_declare_kernel", declare);

@@ -127,7 +127,8 @@ void launch(const Launcher& self, const nb::tuple& arguments) {
 }
 
 void bind_kernel(nb::module_& module) {
-  static const std::array<PyType_Slot, 2> subscript{{{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<TypedKernel, launch>)}}};
+  static const std::array<PyType_Slot, 2> subscript{
+      {{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel<TypedKernel, launch>)}}};
   nb::class_<TypedKernel>(module, "Kernel", "A __global__ function: kernel[grid, block](arguments).",
                           nb::type_slots(subscript.data()))
       .def("__call__",
@@ -170,11 +171,12 @@ void bind_kernels(nb::module_& module) {
             Context& context = to_context(device);
             std::shared_ptr<TypedModule> made;
             context.wait([&] {
-              made = std::make_shared<TypedModule>(
-                  context, std::move(source),
-                  CompileOptions{
-                      .file_name = std::move(file_name), .names = std::move(names), .headers = std::move(headers), .quoted = std::move(quoted)},
-                  flags);
+              made = std::make_shared<TypedModule>(context, std::move(source),
+                                                   CompileOptions{.file_name = std::move(file_name),
+                                                                  .names = std::move(names),
+                                                                  .headers = std::move(headers),
+                                                                  .quoted = std::move(quoted)},
+                                                   flags);
             });
             return made;
           },

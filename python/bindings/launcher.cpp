@@ -10,12 +10,11 @@ Dim3 to_dim3(nb::handle value, const char* what, const std::string& name) {
     if (const Size size = to_size(value); std::in_range<std::uint32_t>(size)) return {static_cast<std::uint32_t>(size)};
   }
   if (PyFloat_Check(value.ptr()))
-    fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", name, what,
-         nb::cast<double>(value));
+    fail(ErrorKind::wrong_type, "{}: the {} is the float {}; use // or math.ceil", name, what, nb::cast<double>(value));
   Shape sizes = to_shape(value);
   if (sizes.empty() || sizes.size() > 3 || std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > UINT32_MAX) {
-    fail(ErrorKind::launch_limit, "{}: the {} is {}, and must have one to three sizes from 1 to 2147483647",
-         name, what, describe(sizes));
+    fail(ErrorKind::launch_limit, "{}: the {} is {}, and must have one to three sizes from 1 to 2147483647", name, what,
+         describe(sizes));
   }
   const auto size = [&](std::size_t axis) { return static_cast<std::uint32_t>(axis < sizes.size() ? sizes[axis] : 1); };
   return {size(0), size(1), size(2)};
@@ -60,7 +59,8 @@ PyObject* call_launcher(PyObject* self, PyObject* arguments, PyObject* keywords)
 
 }  // namespace
 
-PyObject* make_launcher(nb::handle kernel, const std::string* name, decltype(Launcher::launch) launch, nb::handle key) noexcept {
+PyObject* make_launcher(nb::handle kernel, const std::string* name, decltype(Launcher::launch) launch,
+                        nb::handle key) noexcept {
   return as_slot([&] {
     if (!name) throw nb::type_error("a kernel comes from a module, or from cuda.jit");
     static const nb::handle type = nb::type<Launcher>();

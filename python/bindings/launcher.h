@@ -13,7 +13,8 @@ struct Launcher {
 };
 
 /// Returns a launcher, or null with Python's error set. `name` is null if `kernel` was never initialised.
-PyObject* make_launcher(nb::handle kernel, const std::string* name, decltype(Launcher::launch) launch, nb::handle key) noexcept;
+PyObject* make_launcher(nb::handle kernel, const std::string* name, decltype(Launcher::launch) launch,
+                        nb::handle key) noexcept;
 
 /// The subscript slot of a type of kernels, each a `Bound` with a `name`.
 template <typename Bound, void (*Launch)(const Launcher&, const nb::tuple&)>

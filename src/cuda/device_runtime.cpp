@@ -10,6 +10,9 @@
 namespace anywarp::cuda {
 namespace {
 
+// The driver's kinds of input, and its options.
+constexpr int kCubin = 0, kPtx = 1, kLibrary = 4, kErrorLog = 5, kErrorLogBytes = 6;
+
 Path find_library() {
   for (const Path& toolkit : toolkit_folders()) {
     for (const char* folder : {"lib64", "lib", "lib/x86_64-linux-gnu"}) {
@@ -22,7 +25,6 @@ Path find_library() {
 }  // namespace
 
 std::string link_device_runtime(const std::string& image) {
-  constexpr int kCubin = 0, kPtx = 1, kLibrary = 4, kErrorLog = 5, kErrorLogBytes = 6;
   const Path library = find_library();
   std::array<char, 4096> log{};
   std::array options{kErrorLog, kErrorLogBytes};

@@ -50,7 +50,7 @@ Rows::Rows(Matrix given)
   if (pieces) piece_sums_ = empty(matrix.context(), {pieces->shape[0]}, matrix.dtype());
 }
 
-Size Rows::run(const Kernels& own, const char* name, const Array& x, Words first, Words second) const {
+Size Rows::run(const Kernels& own, const char* name, const Array& x, Words words, Words more) const {
   const Pattern& pattern = *matrix.pattern;
   if (work_->pieces)
     kernels.spread("sum_pieces", piece_sums_.size(), 5,
@@ -58,7 +58,7 @@ Size Rows::run(const Kernels& own, const char* name, const Array& x, Words first
   return own.spread(name, pattern.height, work_->group_bits,
                     {work_->group_bits, work_->longest, pattern.starts, pattern.columns, matrix.values,
                      work_->first_pieces, work_->pieces ? Word(piece_sums_) : Word(), x},
-                    first, second);
+                    words, more);
 }
 
 Array multiply(const Matrix& matrix, const Array& x) {

@@ -16,11 +16,11 @@ struct RowWork {
 /// `x` is never the result.
 class Rows {
  public:
-  explicit Rows(Matrix matrix);
+  explicit Rows(Matrix given);
 
   /// Returns the kernel's blocks.
-  Size run(const Kernels& kernels, const char* name, const Array& x, Words first,
-           Words second = {}) const;  // NOLINT(*-nodiscard)
+  // NOLINTNEXTLINE(*-nodiscard)
+  Size run(const Kernels& own, const char* name, const Array& x, Words words, Words more = {}) const;
   void multiply(const Array& x, const Array& y) const { run(kernels, "multiply", x, {Out{y}}); }
   /// y = b + A x, or b - A x.
   void multiply_and_add(const Array& x, const Array& b, bool subtracts, const Array& y) const {

@@ -12,6 +12,7 @@ class Smoother {
   Smoother(const Matrix& matrix, Array inverse_diagonal, Size degree, double ratio);
 
   /// Where `improve` expects the iterate: it alternates between the two, and ends in `x`.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the caller keeps both
   [[nodiscard]] const Array& start_in(const Array& x, const Array& spare) const { return degree_ % 2 == 0 ? x : spare; }
   void improve(const Array& b, const Array& x, const Array& spare, bool from_zero) const;
 

@@ -64,7 +64,9 @@ def _patch(numba: ModuleType) -> None:
 class _Finder:
     """Finds and loads our modules. Each is a package, so that ``from cupy import name`` asks here for what it lacks."""
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name in _SHARED:
             others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
             if real := next(filter(None, others), None):
@@ -103,6 +105,7 @@ def install() -> None:
     """
     if _FINDER in sys.meta_path:
         return
+    import_module("anywarp._compiled_texts")
     sys.meta_path.insert(0, _FINDER)
     for name in [name for name in sys.modules if _file_for(name)]:
         parent, _, last = name.rpartition(".")

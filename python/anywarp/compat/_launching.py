@@ -39,7 +39,9 @@ def kernel(words: list[str]) -> None:
     parser.add_argument("--display-name", default="Python (anywarp)", help="what menus call it")
     place = parser.add_mutually_exclusive_group()
     place.add_argument("--user", action="store_true", help="for this user, which is the default")
-    place.add_argument("--sys-prefix", dest="prefix", action="store_const", const=sys.prefix, help="in this environment")
+    place.add_argument(
+        "--sys-prefix", dest="prefix", action="store_const", const=sys.prefix, help="in this environment"
+    )
     place.add_argument("--prefix", help="under this folder, such as /usr/local for all users")
     options = parser.parse_args(words)
     try:
@@ -57,7 +59,9 @@ def kernel(words: list[str]) -> None:
         (folder := Path(scratch, "kernel")).mkdir()
         (folder / "kernel.json").write_text(json.dumps(spec, indent=1), encoding="utf-8")
         try:
-            made = KernelSpecManager().install_kernel_spec(str(folder), options.name, not options.prefix, prefix=options.prefix)
+            made = KernelSpecManager().install_kernel_spec(
+                str(folder), options.name, not options.prefix, prefix=options.prefix
+            )
         except (OSError, ValueError) as error:
             sys.exit(f"anywarp: the kernel was not registered: {error}")
     print(f'anywarp: Jupyter now has the kernel "{options.display_name}", in {made}', file=sys.stderr)

@@ -50,7 +50,9 @@ class Source:
         if (device := device or Device()) not in self._modules:
             # Nothing here needs the flags that say which device to compile for.
             flags = [flag for flag in self._options if not flag.startswith(("-arch", "--gpu-arch", "-default-device"))]
-            self._modules[device] = aw.Module(self._text, names=self._names, options=flags, headers=_HEADERS, device=device)
+            self._modules[device] = aw.Module(
+                self._text, names=self._names, options=flags, headers=_HEADERS, device=device
+            )
         return self._modules[device]
 
     def kernel(self, name: str, device: Device | None = None) -> _core.Kernel:
@@ -67,7 +69,9 @@ def refuse_host_arrays(values: Sequence[Any], remedy: str) -> None:
     """Raise for a NumPy array among `values`, or in a list among them, unless it is a single number or record."""
     for value in values:
         if isinstance(value, np.ndarray) and value.ndim > 0:
-            raise TypeError(f"Unsupported type {type(value)}: an array on the host is mixed with the device's; {remedy}")
+            raise TypeError(
+                f"Unsupported type {type(value)}: an array on the host is mixed with the device's; {remedy}"
+            )
         if type(value) in {list, tuple}:
             refuse_host_arrays(value, remedy)
 
@@ -89,7 +93,17 @@ class Generated:
     def _kernel(self, text: str, name: str, device: Device) -> _core.Kernel:
         return _generated(f"{self._preamble}\n{text}", self._options).kernel(name, device)
 
-    def each(self, parameters: str, before: str, body: str, after: str, arguments: Sequence[Any], count: int, device: Device, stream: Any = None) -> None:
+    def each(
+        self,
+        parameters: str,
+        before: str,
+        body: str,
+        after: str,
+        arguments: Sequence[Any],
+        count: int,
+        device: Device,
+        stream: Any = None,
+    ) -> None:
         """Run `body` for each `i` below `count`, which it knows as `_count`."""
         kernel = self._kernel(
             f"__global__ void {self.name}({parameters}, const long long _count) {{\n{before};\n"
@@ -101,10 +115,19 @@ class Generated:
         if count:
             kernel[-(-count // THREADS), THREADS, stream](*arguments, count)
 
-    def reduce(self, parameters: str, definitions: str, arguments: Sequence[Any], rows: int, length: int, device: Device, stream: Any = None) -> None:
+    def reduce(
+        self,
+        parameters: str,
+        definitions: str,
+        arguments: Sequence[Any],
+        rows: int,
+        length: int,
+        device: Device,
+        stream: Any = None,
+    ) -> None:
         """Reduce each of the rows. `definitions` gives what reduction.cuh asks for."""
-        text = f"#define AW_NAME {self.name}\n#define AW_PARAMETERS {' '.join(parameters.split())}\n{definitions}\n#include <anywarp/reduction.cuh>\n"
-        kernel = self._kernel(text, self.name, device)
+        text = f"#define AW_NAME {self.name}\n#define AW_PARAMETERS {' '.join(parameters.split())}\n"
+        kernel = self._kernel(f"{text}{definitions}\n#include <anywarp/reduction.cuh>\n", self.name, device)
         # A long row is cut into parts, and a second launch joins them.
         parts = max(1, min(length // (16 * THREADS), math.ceil(1024 / max(rows, 1))))
         threads = min(THREADS, max(32, 1 << (length - 1).bit_length()))

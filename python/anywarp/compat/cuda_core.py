@@ -27,7 +27,7 @@ class _Lacking:
         raise AttributeError(f"anywarp lacks cuda.core.{type(self).__name__}.{name}")
 
 
-class Event(_core.Event, _Lacking):  # type: ignore[misc, name-defined]
+class Event(_core.Event, _Lacking):  # type: ignore[misc]
     sync = _core.Event.synchronize
     is_done = _core.Event.done
 
@@ -35,7 +35,7 @@ class Event(_core.Event, _Lacking):  # type: ignore[misc, name-defined]
         return _milliseconds(start, self)
 
 
-class Stream(_core.Stream, _Lacking):  # type: ignore[misc, name-defined]
+class Stream(_core.Stream, _Lacking):  # type: ignore[misc]
     sync = close = _core.Stream.synchronize
 
     def record(self, event: Event | None = None, options: Any = None) -> Event:
@@ -99,7 +99,15 @@ class Device(_Lacking):
 class ProgramOptions:
     """Those that change what a program means become flags. `arch` is always the device's own."""
 
-    _UNNEEDED = ("arch", "name", "lineinfo", "debug", "device_code_optimize", "no_cache", "device_as_default_execution_space")
+    _UNNEEDED = (
+        "arch",
+        "name",
+        "lineinfo",
+        "debug",
+        "device_code_optimize",
+        "no_cache",
+        "device_as_default_execution_space",
+    )
 
     def __init__(self, **options: Any) -> None:
         vars(self).update(options)
@@ -107,12 +115,18 @@ class ProgramOptions:
         for name, value in options.items():
             if value is None or name in self._UNNEEDED:
                 continue
-            values = value if isinstance(value, list) or (name == "include_path" and isinstance(value, tuple)) else [value]
+            values = (
+                value if isinstance(value, list) or (name == "include_path" and isinstance(value, tuple)) else [value]
+            )
             if name == "define_macro":
                 self.flags += ["-D" + (one if isinstance(one, str) else "=".join(one)) for one in values]
             elif name in {"std", "include_path", "max_register_count", "fma", "ftz", "prec_div", "prec_sqrt"}:
-                flag = {"include_path": "include-path", "max_register_count": "maxrregcount", "fma": "fmad"}.get(name, name)
-                self.flags += [f"--{flag.replace('_', '-')}={str(x).lower() if isinstance(x, bool) else x}" for x in values]
+                flag = {"include_path": "include-path", "max_register_count": "maxrregcount", "fma": "fmad"}.get(
+                    name, name
+                )
+                self.flags += [
+                    f"--{flag.replace('_', '-')}={str(x).lower() if isinstance(x, bool) else x}" for x in values
+                ]
             elif name in {"use_fast_math", "relocatable_device_code"}:
                 self.flags += ["--use_fast_math" if name == "use_fast_math" else "-rdc=true"] * bool(value)
             else:
@@ -163,7 +177,9 @@ class LaunchConfig:
     def __post_init__(self) -> None:
         if self.cluster is not None or self.cooperative_launch:
             raise NotImplementedError("anywarp lacks cuda.core's clusters and cooperative launches")
-        self.grid, self.block = ((*np.atleast_1d(x).tolist(), 1, 1)[: max(3, np.size(x))] for x in (self.grid, self.block))
+        self.grid, self.block = (
+            (*np.atleast_1d(x).tolist(), 1, 1)[: max(3, np.size(x))] for x in (self.grid, self.block)
+        )
 
 
 def launch(stream: Stream, config: LaunchConfig, kernel: Kernel, *kernel_args: Any) -> None:
@@ -176,7 +192,10 @@ def launch(stream: Stream, config: LaunchConfig, kernel: Kernel, *kernel_args: A
 
 
 _NAMES = {
-    **{x.__name__: x for x in (Buffer, Device, Event, Kernel, LaunchConfig, ObjectCode, Program, ProgramOptions, Stream, launch)},
+    **{
+        x.__name__: x
+        for x in (Buffer, Device, Event, Kernel, LaunchConfig, ObjectCode, Program, ProgramOptions, Stream, launch)
+    },
     **dict.fromkeys(("EventOptions", "StreamOptions"), dict),  # Every event is timed, and no stream blocks another.
 }
 MODULES: dict[str, dict[str, Any]] = {

@@ -16,8 +16,9 @@ from anywarp.compat.cupy_arrays import adapt, adapt_all, array, asarray, asnumpy
 _OURS = {"benchmark", "check", "current_stream", "devices", "evaluate", "pinned_empty", "profile", "synchronize"}
 _NUMPYS = (
     "byte ubyte short ushort intc uintc int_ uint intp uintp long ulong longlong ulonglong half single double csingle "
-    "cdouble generic number integer signedinteger unsignedinteger inexact floating complexfloating euler_gamma isscalar "
-    "issubdtype promote_types ndindex s_ index_exp get_printoptions set_printoptions printoptions errstate iinfo finfo"
+    "cdouble generic number integer signedinteger unsignedinteger inexact floating complexfloating euler_gamma "
+    "isscalar issubdtype promote_types ndindex s_ index_exp get_printoptions set_printoptions "
+    "printoptions errstate iinfo finfo"
 )
 
 
@@ -38,7 +39,9 @@ def _on_copies(function: Callable[..., Any]) -> Callable[..., Any]:
     def to_host(x: Any) -> Any:
         return asnumpy(x) if isinstance(x, Array) else x
 
-    return lambda *arguments, **options: function(*map(to_host, arguments), **{k: to_host(x) for k, x in options.items()})
+    return lambda *arguments, **options: function(
+        *map(to_host, arguments), **{k: to_host(x) for k, x in options.items()}
+    )
 
 
 def load(file: Any, mmap_mode: None = None, allow_pickle: bool = False) -> Any:
@@ -68,16 +71,15 @@ class Generator:
 _RANDOM = adapt_all(aw.random, lambda _, thing: ndarray.returned_by(thing))
 MODULES: dict[str, dict[str, Any]] = {
     "cupy": {
-        **{
-            name: adapt(name, getattr(aw, name))
-            for name in aw.__all__
-            if name not in _OURS and not name[0].isupper()
-        },
+        **{name: adapt(name, getattr(aw, name)) for name in aw.__all__ if name not in _OURS and not name[0].isupper()},
         **{name: getattr(np, name) for name in _NUMPYS.split()},
         **{name: creating(getattr(aw, name)) for name in ("empty", "zeros", "ones")},
         **{f"{name}_like": creating_like(getattr(aw, name)) for name in ("empty", "zeros", "ones")},
         **{name: _on_copies(getattr(np, name)) for name in ("save", "savez", "savez_compressed", "savetxt")},
-        **{name: getattr(cupy_kernels, f"{name}") for name in ("RawKernel", "RawModule", "ElementwiseKernel", "ReductionKernel")},
+        **{
+            name: getattr(cupy_kernels, f"{name}")
+            for name in ("RawKernel", "RawModule", "ElementwiseKernel", "ReductionKernel")
+        },
         **{thing.__name__: thing for thing in (ndarray, array, asarray, asnumpy, full, fuse, get_array_module, load)},
         "asanyarray": asarray,
         "allclose": ndarray.returned_by(lambda *arguments, **options: aw.all(aw.isclose(*arguments, **options))),

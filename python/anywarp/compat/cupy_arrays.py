@@ -34,7 +34,12 @@ class ndarray(Flavour):
     """An `anywarp.Array` that behaves as CuPy's."""
 
     def __init__(
-        self, shape: Any, dtype: DTypeLike = float, memptr: MemoryPointer | None = None, strides: Any = None, order: str = "C"
+        self,
+        shape: Any,
+        dtype: DTypeLike = float,
+        memptr: MemoryPointer | None = None,
+        strides: Any = None,
+        order: str = "C",
     ) -> None:
         made = in_order(aw.empty if memptr is None else aw.zeros, shape, order, dtype)  # Zeros take no memory.
         if memptr is not None or strides is not None:
@@ -55,15 +60,19 @@ class ndarray(Flavour):
 
     flags = property(Flags)
 
-    def get(self, stream: Any = None, order: str = "C", out: NDArray[Any] | None = None, blocking: bool = True) -> NDArray[Any]:
+    def get(
+        self, stream: Any = None, order: str = "C", out: NDArray[Any] | None = None, blocking: bool = True
+    ) -> NDArray[Any]:
         with _copies.on(stream):
             host = _copies.read(self, out, None if blocking else stream or _core.current_stream())
-        return host if out is not None else np.asarray(host, order=order)  # type: ignore[call-overload, no-any-return]
+        return host if out is not None else np.asarray(host, order=order)  # type: ignore[call-overload]
 
     def set(self, arr: NDArray[Any], stream: Any = None) -> None:
         _copies.write(self, arr, stream)
 
-    def astype(self, dtype: DTypeLike, order: str = "K", casting: None = None, subok: None = None, copy: bool = True) -> Any:
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: None = None, subok: None = None, copy: bool = True
+    ) -> Any:
         return _ordered(aw.astype(Array(self), dtype, copy), order)
 
     def copy(self, order: str = "C") -> Any:
@@ -104,10 +113,21 @@ ndarray.__name__ = ndarray.__qualname__ = "ndarray"
 
 
 def _ordered(x: Array, order: str | None) -> Any:
-    return ndarray.of(aw.asfortranarray(x) if order in {"F", "f"} else aw.ascontiguousarray(x) if order in {"C", "c"} else x)
+    return ndarray.of(
+        aw.asfortranarray(x) if order in {"F", "f"} else aw.ascontiguousarray(x) if order in {"C", "c"} else x
+    )
 
 
-def array(obj: Any, dtype: DTypeLike | None = None, copy: bool = True, order: str = "K", subok: bool = False, ndmin: int = 0, *, blocking: bool = False) -> Any:
+def array(
+    obj: Any,
+    dtype: DTypeLike | None = None,
+    copy: bool = True,
+    order: str = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    *,
+    blocking: bool = False,
+) -> Any:
     if isinstance(obj, np.ndarray) and dtype is None:
         x = _copies.upload(obj) if obj.dtype.isnative else aw.asarray(obj)
     else:
@@ -121,7 +141,9 @@ def asarray(a: Any, dtype: DTypeLike | None = None, order: str | None = None, *,
     return array(a, dtype, False, order or "K")
 
 
-def asnumpy(a: Any, stream: Any = None, order: str = "C", out: NDArray[Any] | None = None, *, blocking: bool = True) -> Any:
+def asnumpy(
+    a: Any, stream: Any = None, order: str = "C", out: NDArray[Any] | None = None, *, blocking: bool = True
+) -> Any:
     on_device = isinstance(a, Array) or hasattr(a, "__cuda_array_interface__")
     return asarray(a).get(stream, order, out, blocking) if on_device else np.asarray(a, order=order)  # type: ignore[call-overload]
 
@@ -131,7 +153,9 @@ def creating(make: Callable[..., Array]) -> Callable[..., Any]:
 
 
 def creating_like(make: Callable[..., Array]) -> Callable[..., Any]:
-    def function(a: Any, dtype: DTypeLike | None = None, order: str = "K", subok: None = None, shape: Any = None) -> Any:
+    def function(
+        a: Any, dtype: DTypeLike | None = None, order: str = "K", subok: None = None, shape: Any = None
+    ) -> Any:
         flags = Flags(a) if isinstance(a, Array) else a.flags
         order = "F" if order in {"K", "A"} and flags.f_contiguous and not flags.c_contiguous else order
         return creating(make)(a.shape if shape is None else shape, a.dtype if dtype is None else dtype, order)
@@ -142,7 +166,9 @@ def creating_like(make: Callable[..., Array]) -> Callable[..., Any]:
 class _Ufunc:
     def __init__(self, ours: Any) -> None:
         self.__name__, self._call = ours.__name__, on_device_only(ours)
-        vars(self).update({name: ndarray.returned_by(getattr(ours, name)) for name in ("at", "reduce", "accumulate", "outer")})
+        vars(self).update(
+            {name: ndarray.returned_by(getattr(ours, name)) for name in ("at", "reduce", "accumulate", "outer")}
+        )
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self._call(*arguments, **options)

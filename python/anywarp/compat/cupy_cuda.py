@@ -70,7 +70,7 @@ class Device:
         return self._own.free_bytes, self._own.total_bytes
 
 
-class Event(_core.Event):  # type: ignore[misc, name-defined]
+class Event(_core.Event):  # type: ignore[misc]
     def __init__(self, block: bool = False, disable_timing: bool = False, interprocess: bool = False) -> None:
         if interprocess:
             raise NotImplementedError("anywarp lacks events that processes share")
@@ -86,7 +86,7 @@ class _NullStream:
         return Stream(null=True)
 
 
-class Stream(_core.Stream):  # type: ignore[misc, name-defined]
+class Stream(_core.Stream):  # type: ignore[misc]
     null = _NullStream()
 
     def __init__(self, null: bool = False, non_blocking: bool = False, ptds: bool = False, **options: Any) -> None:

@@ -33,14 +33,18 @@ def _source(code: str, options: Sequence[str], names: Sequence[str] | None, extr
 
 
 class RawKernel:
-    def __init__(self, code: str | _raw.Source, name: str, options: Sequence[str] = (), backend: str = "nvrtc", **extras: Any) -> None:
+    def __init__(
+        self, code: str | _raw.Source, name: str, options: Sequence[str] = (), backend: str = "nvrtc", **extras: Any
+    ) -> None:
         self.code, self.name, self.options = code, name, options
         self._source = code if isinstance(code, _raw.Source) else _source(code, options, [name], extras)
 
     def compile(self, log_stream: None = None) -> None:
         self._source.kernel(self.name)
 
-    def __call__(self, grid: Any, block: Any, args: Sequence[Any], *, shared_mem: int | None = 0, stream: Any = None) -> None:
+    def __call__(
+        self, grid: Any, block: Any, args: Sequence[Any], *, shared_mem: int | None = 0, stream: Any = None
+    ) -> None:
         values = [x.ptr if isinstance(x, MemoryPointer) else x[0] if _is_one_value(x) else x for x in args]
         refuse_host_arrays(*values)
         try:
@@ -71,7 +75,13 @@ def _is_one_value(x: object) -> bool:
 
 class RawModule:
     def __init__(
-        self, *, code: str | None = None, path: str | None = None, options: Sequence[str] = (), name_expressions: Sequence[str] | None = None, **extras: Any
+        self,
+        *,
+        code: str | None = None,
+        path: str | None = None,
+        options: Sequence[str] = (),
+        name_expressions: Sequence[str] | None = None,
+        **extras: Any,
     ) -> None:
         if (code is None) == (path is None):
             raise TypeError("RawModule: takes either code or a path")
@@ -122,10 +132,14 @@ class _Generic:
         refuse_host_arrays(*given)
         parameters = self._inputs + self._outputs
         types: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in NAMES}
-        for parameter, x in sorted(zip(parameters, given, strict=False), key=lambda pair: not isinstance(pair[1], Array)):
+        for parameter, x in sorted(
+            zip(parameters, given, strict=False), key=lambda pair: not isinstance(pair[1], Array)
+        ):
             dtype = types.setdefault(parameter.type, x.dtype if isinstance(x, Array) else np.asarray(x).dtype)
             if isinstance(x, Array) and x.dtype != dtype:
-                raise TypeError(f"Type is mismatched: {self.name} takes {dtype} for {parameter.name}, and got {x.dtype}")
+                raise TypeError(
+                    f"Type is mismatched: {self.name} takes {dtype} for {parameter.name}, and got {x.dtype}"
+                )
         if unknown := [parameter for parameter in parameters if parameter.type not in types]:
             raise TypeError(f"{self.name}: no argument tells the type {unknown[0].type}")
         letters = "".join(f"typedef {_raw.c_type(dtype)} {name};\n" for name, dtype in types.items() if len(name) == 1)
@@ -143,7 +157,11 @@ class _Generic:
             else:
                 parameters.append(f"{kind}* {name}_, long long {name}_count")
                 arguments += [x, x.size]
-            element = f"const _Raw<{kind}> {name}{{{name}_, {name}_count}};" if raw else f"{kind}{'&' * (i >= self.nin)} {name} = {name}_[i];"
+            element = (
+                f"const _Raw<{kind}> {name}{{{name}_, {name}_count}};"
+                if raw
+                else f"{kind}{'&' * (i >= self.nin)} {name} = {name}_[i];"
+            )
             declarations.append(element * isinstance(x, Array))
         return ", ".join(parameters), declarations, arguments
 
@@ -161,8 +179,18 @@ def _device(values: Sequence[Any]) -> aw.Device:
 
 class ElementwiseKernel(_Generic):
     def __init__(
-        self, in_params: str, out_params: str, operation: str, name: str = "kernel", reduce_dims: bool = True, preamble: str = "",
-        no_return: bool = False, return_tuple: bool = False, options: Sequence[str] = (), loop_prep: str = "", after_loop: str = "",
+        self,
+        in_params: str,
+        out_params: str,
+        operation: str,
+        name: str = "kernel",
+        reduce_dims: bool = True,
+        preamble: str = "",
+        no_return: bool = False,
+        return_tuple: bool = False,
+        options: Sequence[str] = (),
+        loop_prep: str = "",
+        after_loop: str = "",
     ) -> None:
         super().__init__(in_params, out_params, name, preamble, options)
         self._code, self._no_return, self._return_tuple = (loop_prep, operation, after_loop), no_return, return_tuple
@@ -192,15 +220,27 @@ class ElementwiseKernel(_Generic):
 
 class ReductionKernel(_Generic):
     def __init__(
-        self, in_params: str, out_params: str, map_expr: str, reduce_expr: str, post_map_expr: str, identity: Any,
-        name: str = "reduce_kernel", reduce_type: str | None = None, reduce_dims: bool = True, preamble: str = "", options: Sequence[str] = (),
+        self,
+        in_params: str,
+        out_params: str,
+        map_expr: str,
+        reduce_expr: str,
+        post_map_expr: str,
+        identity: Any,
+        name: str = "reduce_kernel",
+        reduce_type: str | None = None,
+        reduce_dims: bool = True,
+        preamble: str = "",
+        options: Sequence[str] = (),
     ) -> None:
         super().__init__(in_params, out_params, name, preamble, options)
         if identity is None:
             raise NotImplementedError("anywarp lacks reductions with no identity")
         self._code, self._reduce_type = (map_expr, reduce_expr, post_map_expr, str(identity)), reduce_type
 
-    def __call__(self, *args: Any, out: Any = None, axis: Any = None, keepdims: bool = False, stream: Any = None) -> Any:
+    def __call__(
+        self, *args: Any, out: Any = None, axis: Any = None, keepdims: bool = False, stream: Any = None
+    ) -> Any:
         args = args if out is None else (*args, out)
         values, dtypes, kernel = self._arguments(args)
         lined_up = [isinstance(x, Array) and not one.raw for x, one in zip(values, self._inputs, strict=False)]
@@ -225,5 +265,7 @@ class ReductionKernel(_Generic):
                 + _raw.macro("AW_STORE", f"{_SIZES} const long long i = _row; {''.join(names[self.nin :])} {stored}")
             )
             rows, length = math.prod(kept), math.prod(shape[i] for i in axes)
-            kernel.reduce(f"{declared}, long long _all", definitions, [*arguments, rows * length], rows, length, aw.Device())
+            kernel.reduce(
+                f"{declared}, long long _all", definitions, [*arguments, rows * length], rows, length, aw.Device()
+            )
             return self._results(values[self.nin :], args[self.nin :])

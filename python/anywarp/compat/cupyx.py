@@ -24,7 +24,8 @@ class _PerfCaseResult:
     def to_str(self, show_gpu: bool = False) -> str:
         def row(label: str, seconds: NDArray[np.float64]) -> str:
             us = 1e6 * seconds
-            return f"    {label}: {us.mean():9.3f} us   +/- {us.std():6.3f} (min: {us.min():9.3f} / max: {us.max():9.3f}) us"
+            ends = f"(min: {us.min():9.3f} / max: {us.max():9.3f})"
+            return f"    {label}: {us.mean():9.3f} us   +/- {us.std():6.3f} {ends} us"
 
         label = "CPU device (no GPU time)" if self.device.id == "cpu" else f"GPU-{self.device.id.partition(':')[2]}"
         return f"{self.name:20}:{row('CPU', self.cpu_times)}{row(label, self.gpu_times) * show_gpu}"

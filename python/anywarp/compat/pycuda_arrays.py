@@ -1,7 +1,6 @@
 """PyCUDA's arrays, their functions, and its elementwise and reducing kernels."""
 
 import builtins
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,7 +23,9 @@ def _refuse_host_arrays(*values: Any) -> None:
 class GPUArray(Flavour):
     """An `anywarp.Array` that behaves as PyCUDA's."""
 
-    def __init__(self, shape: Any, dtype: DTypeLike = np.float64, allocator: Any = None, *, gpudata: Any = None, order: str = "C") -> None:
+    def __init__(
+        self, shape: Any, dtype: DTypeLike = np.float64, allocator: Any = None, *, gpudata: Any = None, order: str = "C"
+    ) -> None:
         def over(shape: Any, dtype: DTypeLike) -> Array:
             return device_bytes(gpudata, int(np.prod(shape)) * np.dtype(dtype).itemsize).view(dtype).reshape(shape)
 
@@ -118,8 +119,15 @@ class _Kernel:
 
 class ElementwiseKernel(_Kernel):
     def __init__(
-        self, arguments: str, operation: str, name: str = "kernel", keep: bool = False, options: Sequence[str] | None = None,
-        preamble: str = "", loop_prep: str = "", after_loop: str = "",
+        self,
+        arguments: str,
+        operation: str,
+        name: str = "kernel",
+        keep: bool = False,
+        options: Sequence[str] | None = None,
+        preamble: str = "",
+        loop_prep: str = "",
+        after_loop: str = "",
     ) -> None:
         super().__init__(arguments, name, preamble, options)
         self._code = loop_prep, operation, after_loop
@@ -129,11 +137,12 @@ class ElementwiseKernel(_Kernel):
         chosen = builtins.range(range.start or 0, range.stop, range.step or 1) if range else builtins.range(first.size)
         chosen = chosen[slice] if slice else chosen
         before, body, after = self._code
+        index = "_first + i * _step" if range or slice else "i"
         size = "_size" if re.search(r"\bn\b", self._parameters) else "n"
         self._generated.each(
             f"{self._parameters}, long long _first, long long _step, long long {size}",
             before,
-            f"const long long _i = {'_first + i * _step' if range or slice else 'i'};\n{{ const long long i = _i;\n{body};\n}}",
+            f"const long long _i = {index};\n{{ const long long i = _i;\n{body};\n}}",
             after,
             [*values, chosen.start, chosen.step, first.size],
             len(chosen),
@@ -144,8 +153,16 @@ class ElementwiseKernel(_Kernel):
 
 class ReductionKernel(_Kernel):
     def __init__(
-        self, dtype_out: DTypeLike, neutral: str, reduce_expr: str, map_expr: str | None = None, arguments: str | None = None,
-        name: str = "reduce_kernel", keep: bool = False, options: Sequence[str] | None = None, preamble: str = "",
+        self,
+        dtype_out: DTypeLike,
+        neutral: str,
+        reduce_expr: str,
+        map_expr: str | None = None,
+        arguments: str | None = None,
+        name: str = "reduce_kernel",
+        keep: bool = False,
+        options: Sequence[str] | None = None,
+        preamble: str = "",
     ) -> None:
         self.dtype_out, kind = np.dtype(dtype_out), _raw.c_type(dtype_out)
         super().__init__(arguments or f"const {kind}* in", name, preamble, options)
@@ -168,13 +185,15 @@ class XORWOWRandomNumberGenerator:
     """PyCUDA's names on our generator, whose numbers are not cuRAND's."""
 
     def __init__(self, seed_getter: Callable[[int], Any] | None = None, offset: int = 0) -> None:
-        self._own = aw.random.Generator(seed_getter and int(aw.asnumpy(seed_getter(1)).item()) % (1 << 64) + (offset << 64))
+        self._own = aw.random.Generator(
+            seed_getter and int(aw.asnumpy(seed_getter(1)).item()) % (1 << 64) + (offset << 64)
+        )
         self.gen_uniform, self.gen_normal = _adapt(self._uniform), _adapt(self._own.standard_normal)
 
     def _uniform(self, shape: Any, dtype: DTypeLike) -> Array:
         if np.dtype(dtype).kind == "f":
             return self._own.random(shape, dtype)
-        return self._own.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)  # type: ignore[arg-type, type-var]
+        return self._own.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
     def fill_uniform(self, data: GPUArray, stream: Any = None) -> None:
         data.set(self.gen_uniform(data.shape, data.dtype, stream=stream), stream)
@@ -198,16 +217,36 @@ MODULES: dict[str, dict[str, Any]] = {
         **{f"{name}_like": _adapt(getattr(aw, f"{name}_like")) for name in ("empty", "zeros", "ones")},
         **{
             name: _adapt(getattr(aw, name))
-            for name in ("all", "any", "concatenate", "logical_and", "logical_not", "logical_or", "max", "maximum", "min", "minimum", "reshape", "stack", "take", "transpose", "where")
+            for name in (
+                "all",
+                "any",
+                "concatenate",
+                "logical_and",
+                "logical_not",
+                "logical_or",
+                "max",
+                "maximum",
+                "min",
+                "minimum",
+                "reshape",
+                "stack",
+                "take",
+                "transpose",
+                "where",
+            )
         },
         "arange": _adapt(_arange),
         "sum": _adapt(lambda a, dtype=None: aw.sum(a, None, dtype or a.dtype)),
         "dot": _adapt(lambda a, b, dtype=None: aw.sum(a.ravel() * b.ravel(), None, dtype or aw.result_type(a, b))),
-        "if_positive": _adapt(lambda criterion, then_, else_, out=None: aw.copy(aw.where(criterion > 0, then_, else_), out=out)),
+        "if_positive": _adapt(
+            lambda criterion, then_, else_, out=None: aw.copy(aw.where(criterion > 0, then_, else_), out=out)
+        ),
     },
     "pycuda.cumath": {
         **{name: _adapt(getattr(aw, name)) for name in _MATHS.split()},
-        "ldexp": _adapt(lambda significand, exponent: significand * aw.exp2(aw.trunc(exponent).astype(significand.dtype))),
+        "ldexp": _adapt(
+            lambda significand, exponent: significand * aw.exp2(aw.trunc(exponent).astype(significand.dtype))
+        ),
         "modf": _adapt(lambda arg: (arg - aw.trunc(arg), aw.trunc(arg))),
     },
     "pycuda.curandom": {

@@ -110,7 +110,7 @@ class Context:
             raise NotImplementedError(f"anywarp lacks a way to set the limit {which} from Python")
 
 
-class Stream(_core.Stream):  # type: ignore[misc, name-defined]
+class Stream(_core.Stream):  # type: ignore[misc]
     def __init__(self, flags: int = 0) -> None:
         super().__init__()
 
@@ -120,7 +120,7 @@ class Stream(_core.Stream):  # type: ignore[misc, name-defined]
         return bool(self.record().done)
 
 
-class Event(_core.Event):  # type: ignore[misc, name-defined]
+class Event(_core.Event):  # type: ignore[misc]
     def __init__(self, flags: int = 0) -> None:
         super().__init__()
 
@@ -169,7 +169,9 @@ def device_bytes(pointer: SupportsIndex | Array, count: int) -> Array:
     found = _core._bytes_at(address) if count else aw.empty(0, np.uint8)
     if found is None or not 0 <= count <= found.size:
         rest = "no allocation" if found is None else f"only {found.size} bytes"
-        raise LogicError(f"CUDA_ERROR_INVALID_VALUE: {count} bytes are asked for at {address:#x}, where there is {rest}")
+        raise LogicError(
+            f"CUDA_ERROR_INVALID_VALUE: {count} bytes are asked for at {address:#x}, where there is {rest}"
+        )
     return found[:count]
 
 
@@ -219,7 +221,8 @@ def from_device(devptr: Any, shape: Any, dtype: DTypeLike, order: Any = "C") -> 
 
 
 def from_device_like(devptr: Any, other_ary: Any) -> NDArray[Any]:
-    memcpy_dtoh(made := np.empty_like(other_ary), devptr)
+    made: NDArray[Any] = np.empty_like(other_ary)
+    memcpy_dtoh(made, devptr)
     return made
 
 
@@ -276,15 +279,24 @@ class Function:
         self.shared_size_bytes, self.local_size_bytes = own.shared_bytes, own.local_bytes
 
     def __call__(
-        self, *args: Any, block: Any = None, grid: Any = (1, 1), stream: Stream | None = None, shared: int = 0,
-        time_kernel: bool = False, texrefs: Sequence[Any] = (),
+        self,
+        *args: Any,
+        block: Any = None,
+        grid: Any = (1, 1),
+        stream: Stream | None = None,
+        shared: int = 0,
+        time_kernel: bool = False,
+        texrefs: Sequence[Any] = (),
     ) -> float | None:
         if block is None:
             raise ValueError(f"{self._own.name}: must specify block size")
         if texrefs:
             raise NotImplementedError("anywarp lacks texture references")
         kinds = (*self._kinds, *[""] * len(args))
-        values = [x._on_device(stream) if isinstance(x, InOut) else as_argument(x, kind) for x, kind in zip(args, kinds, strict=False)]
+        values = [
+            x._on_device(stream) if isinstance(x, InOut) else as_argument(x, kind)
+            for x, kind in zip(args, kinds, strict=False)
+        ]
         start = aw.synchronize() or time.perf_counter() if time_kernel else None
         try:
             self._own[grid, block, stream, shared](*values)
@@ -308,7 +320,9 @@ class Function:
     def prepared_call(self, grid: Any, block: Any, *args: Any, shared_size: int = 0) -> None:
         self(*args, grid=grid, block=block, shared=shared_size)
 
-    def prepared_async_call(self, grid: Any, block: Any, stream: Stream | None, *args: Any, shared_size: int = 0) -> None:
+    def prepared_async_call(
+        self, grid: Any, block: Any, stream: Stream | None, *args: Any, shared_size: int = 0
+    ) -> None:
         self(*args, grid=grid, block=block, stream=stream, shared=shared_size)
 
     def prepared_timed_call(self, grid: Any, block: Any, *args: Any, shared_size: int = 0) -> Callable[[], float]:
@@ -325,8 +339,16 @@ class SourceModule:
     _flags: tuple[str, ...] = ()
 
     def __init__(
-        self, source: Any, nvcc: str = "nvcc", options: Sequence[str] | None = None, keep: bool = False, no_extern_c: bool = False,
-        arch: str | None = None, code: str | None = None, cache_dir: Any = None, include_dirs: Sequence[str] | None = None,
+        self,
+        source: Any,
+        nvcc: str = "nvcc",
+        options: Sequence[str] | None = None,
+        keep: bool = False,
+        no_extern_c: bool = False,
+        arch: str | None = None,
+        code: str | None = None,
+        cache_dir: Any = None,
+        include_dirs: Sequence[str] | None = None,
     ) -> None:
         folders = ["-I" + folder.replace(",", "\\,") for folder in include_dirs or ()]
         self._source = _raw.Source(str(source), [*self._flags, *(options or ()), *folders])
@@ -366,7 +388,8 @@ MODULES: dict[str, dict[str, Any]] = {
         **{
             x.__name__: x
             for x in (
-                Context, Device, DeviceAllocation, Error, Event, Function, In, InOut, LogicError, Out, Stream, device_attribute,
+                Context, Device, DeviceAllocation, Error, Event, Function, In, InOut, LogicError, Out, Stream,
+                device_attribute,
                 from_device, from_device_like, limit, mem_alloc, mem_alloc_like, mem_get_info, pagelocked_empty,
                 pagelocked_zeros, to_device,
             )

@@ -10,7 +10,7 @@ from anywarp._timing import _milliseconds
 synchronize = _core.synchronize
 
 
-class Stream(_core.Stream):  # type: ignore[misc, name-defined]
+class Stream(_core.Stream):  # type: ignore[misc]
     """Work that runs in order."""
 
     @contextmanager
@@ -35,7 +35,7 @@ def external_stream(ptr: int) -> Stream:
     return Stream(handle=ptr)
 
 
-class Event(_core.Event):  # type: ignore[misc, name-defined]
+class Event(_core.Event):  # type: ignore[misc]
     """A point in a stream's work."""
 
     def query(self) -> bool:
@@ -44,7 +44,7 @@ class Event(_core.Event):  # type: ignore[misc, name-defined]
 
     def wait(self, stream: _core.Stream | int = 0) -> None:
         """Hold back a stream's later work until then."""
-        (stream or _core.current_stream()).wait_event(self)
+        (stream if isinstance(stream, _core.Stream) else _core.current_stream()).wait_event(self)
 
     def elapsed_time(self, evtend: "Event") -> float:
         """Return the milliseconds until a later event."""

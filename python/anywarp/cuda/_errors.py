@@ -5,7 +5,7 @@ from typing import ClassVar
 from anywarp import _core
 
 
-class TypingError(_core.CompileError):  # type: ignore[misc, name-defined]
+class TypingError(_core.CompileError):  # type: ignore[misc]
     """A function cannot be translated. `filename` and `lineno` say where."""
 
     raised_as: ClassVar[type["TypingError"]]
@@ -20,7 +20,7 @@ class TypingError(_core.CompileError):  # type: ignore[misc, name-defined]
 TypingError.raised_as = TypingError
 
 
-class CudaAPIError(_core.LaunchError):  # type: ignore[misc, name-defined]
+class CudaAPIError(_core.LaunchError):  # type: ignore[misc]
     """A launch that a GPU's driver would refuse."""
 
     code = 1

@@ -14,7 +14,19 @@ from anywarp._core import Array, Device, Stream
 from anywarp.cuda._errors import CudaAPIError
 from anywarp.cuda._source import Source
 from anywarp.cuda.translate import program
-from anywarp.cuda.translate.values import INT32, INT64, NONE, SMALL, Group, Refusal, Scalar, Value, constant, fits, map_leaves
+from anywarp.cuda.translate.values import (
+    INT32,
+    INT64,
+    NONE,
+    SMALL,
+    Group,
+    Refusal,
+    Scalar,
+    Value,
+    constant,
+    fits,
+    map_leaves,
+)
 from anywarp.cuda.types import ArrayType, Signature, as_signature, void
 
 THREADS = 256
@@ -26,15 +38,21 @@ _ALWAYS_SO = ("inline", "forceinline", "opt", "lineinfo", "cache", "lto")
 
 def _kind(value: object, depth: int = 0) -> Value:
     if isinstance(value, Array):
-        return program.array_kind(value.dtype, value.ndim, _core._layout(value), max(value.shape, default=0) <= SMALL[1])
+        return program.array_kind(
+            value.dtype, value.ndim, _core._layout(value), max(value.shape, default=0) <= SMALL[1]
+        )
     if isinstance(value, np.ndarray):
         flipped = value.flags.f_contiguous and not value.flags.c_contiguous
-        return program.array_kind(value.dtype, value.ndim, "F" if flipped else "C", max(value.shape, default=0) <= SMALL[1])
+        return program.array_kind(
+            value.dtype, value.ndim, "F" if flipped else "C", max(value.shape, default=0) <= SMALL[1]
+        )
     if isinstance(value, tuple) and depth < _DEEPEST_TUPLE:
         return Group(tuple(_kind(part, depth + 1) for part in value), getattr(value, "_fields", ()))
     if isinstance(value, int | float | complex | np.number | np.bool_):
         given = constant(value)
-        return Scalar("", given.dtype, known=SMALL if given.dtype in {INT32, INT64} and fits(given.known, SMALL) else None)
+        return Scalar(
+            "", given.dtype, known=SMALL if given.dtype in {INT32, INT64} and fits(given.known, SMALL) else None
+        )
     if value is None:
         return NONE
     raise Refusal(f"a kernel takes arrays, numbers, tuples of those and None, and not a {type(value).__name__}")
@@ -47,7 +65,7 @@ def _declared_kinds(signature: Signature) -> list[Value]:
     ]
 
 
-class Kernel(_core._Dispatcher):  # type: ignore[misc, name-defined]
+class Kernel(_core._Dispatcher):  # type: ignore[misc]
     """A kernel or a device function. It is translated for each set of argument types: ``kernel[grid, block](...)``."""
 
     def __init__(self, function: FunctionType, signatures: Sequence[Signature], **options: Any) -> None:
@@ -136,7 +154,11 @@ class Kernel(_core._Dispatcher):  # type: ignore[misc, name-defined]
         """Return the identity of each array that the kernel may store to."""
 
         def arrays(value: Any) -> list[Array]:
-            return [x for part in value for x in arrays(part)] if isinstance(value, tuple) else [value] * isinstance(value, Array)
+            return (
+                [x for part in value for x in arrays(part)]
+                if isinstance(value, tuple)
+                else [value] * isinstance(value, Array)
+            )
 
         stores = [written for *_, pointer, written in self._translate(self._kinds(arguments)).parameters if pointer]
         return {id(x) for x, written in zip(arrays(tuple(arguments)), stores, strict=True) if written}
@@ -147,7 +169,9 @@ class Kernel(_core._Dispatcher):  # type: ignore[misc, name-defined]
             if not host.flags.writeable:
                 raise ValueError(f"{name}: it stores to a NumPy array that is read-only; pass a copy")
             if any(other is not host and np.shares_memory(host, other) for other in hosts):
-                raise ValueError(f"{name}: two NumPy arguments overlap, and each is copied apart; pass views of one device array")
+                raise ValueError(
+                    f"{name}: two NumPy arguments overlap, and each is copied apart; pass views of one device array"
+                )
 
     def _refuse_launch(self, message: str) -> NoReturn:
         raise CudaAPIError(f"CUDA_ERROR_INVALID_VALUE: {message}")

@@ -12,7 +12,7 @@ from anywarp._core import Array
 from anywarp._flavours import VIEWS, Flags, Flavour, in_order
 from anywarp.cuda.types import as_dtype
 
-# ruff: noqa: ARG001, PLR0913, PLR0917 - the signatures are Numba's, and its flags for pinned memory are hints
+# ruff: noqa: ARG001 - the signatures are Numba's, and its flags for pinned memory are hints
 _Stream: TypeAlias = _core.Stream | int
 _Shape: TypeAlias = int | Sequence[int]
 
@@ -100,7 +100,9 @@ def to_device(obj: Any, stream: _Stream = 0, copy: bool = True, to: DeviceNDArra
     obj = obj if isinstance(obj, Array) else np.asanyarray(obj)
     made = device_array_like(obj, stream) if to is None else to
     if copy:
-        made.copy_to_device(obj if isinstance(obj, Array) else obj.astype(obj.dtype.newbyteorder("="), copy=False), stream)
+        made.copy_to_device(
+            obj if isinstance(obj, Array) else obj.astype(obj.dtype.newbyteorder("="), copy=False), stream
+        )
     return made
 
 

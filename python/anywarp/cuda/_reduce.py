@@ -45,7 +45,7 @@ class Reduce:
     def __call__(
         self, arr: Any, size: int | None = None, res: Array | None = None, init: Any = 0, stream: Stream | int = 0
     ) -> Any:
-        """Combine `init`, unless it is None, and the first `size` elements. Return the result, or put it in ``res[0]``."""
+        """Combine `init`, unless it is None, and the first `size` elements. The result goes to `res`, if given."""
         if np.ndim(arr) != 1 if not isinstance(arr, Array) else arr.ndim != 1:
             raise TypeError("reduce: takes an array of one dimension")
         with _copies.on(stream):

@@ -1,6 +1,7 @@
 """Finds the syntax of a function."""
 
 import ast
+import builtins
 import inspect
 import linecache
 import os
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from anywarp._compiled_texts import TEXTS
 from anywarp.cuda._errors import TypingError
 
 _LARGEST_SCRIPT = 16 << 20
@@ -46,6 +48,7 @@ def _compiles_to(text: str, code: CodeType) -> bool:
 
 def _texts_at_hand() -> Iterator[str]:
     """Give what code with no file may have come from: ``python -c``, standard input, or a string for ``exec``."""
+    yield from [text.decode("utf-8-sig", "replace") for text in list(TEXTS)]
     yield from sys.orig_argv
     with suppress(OSError):
         yield os.pread(0, _LARGEST_SCRIPT, 0).decode("utf-8-sig", "replace")
@@ -88,7 +91,11 @@ class Source:
         found: list[ast.FunctionDef | ast.Lambda] = []
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                found += [node] if code.co_firstlineno == min(n.lineno for n in (node, *node.decorator_list)) else []
+                found += (
+                    [node]
+                    if code.co_firstlineno == (node.decorator_list[0] if node.decorator_list else node).lineno
+                    else []
+                )
             elif isinstance(node, ast.Lambda) and (code.co_name, code.co_firstlineno) == ("<lambda>", node.lineno):
                 found += [node] if all((node.lineno, node.col_offset) <= place for place in places) else []
         if not found:
@@ -115,7 +122,7 @@ class Source:
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             except ValueError:
                 raise KeyError(name) from None
-        return function.__globals__[name] if name in function.__globals__ else function.__builtins__[name]
+        return function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
 
     def error(self, node: ast.expr | ast.stmt | ast.arg, reason: str) -> TypingError:
         """Return the error that shows `node` and says why it cannot be translated."""

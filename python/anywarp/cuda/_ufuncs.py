@@ -28,7 +28,7 @@ def _dtype(declared: Type) -> DType:
 
 def _takes(dtype: DType, value: Any) -> bool:
     """Python's numbers have no width of their own, as in NumPy."""
-    return bool(np.result_type(value, dtype) == dtype if np.isscalar(value) and not isinstance(value, np.generic) else np.can_cast(value.dtype, dtype))
+    return bool(np.can_cast(value.dtype, dtype) if hasattr(value, "dtype") else np.result_type(value, dtype) == dtype)
 
 
 class _Ufunc:
@@ -36,7 +36,7 @@ class _Ufunc:
 
     def __init__(self, function: FunctionType, signatures: Sequence[Signature], outputs: int) -> None:
         self._function = program.Function(Source(getattr(function, "py_func", function)), tuple(signatures))
-        functools.update_wrapper(self, self._function.source.function)
+        self.__name__, self.__doc__ = self._function.source.name, self._function.source.function.__doc__
         self._name, count = self._function.source.name, self._function.source.function.__code__.co_argcount
         if any(len(one.args) != count for one in signatures):
             raise TypeError(f"{self._name} has {count} parameters, and not every signature has as many")
@@ -54,21 +54,27 @@ class _Ufunc:
 
     def _inputs(self, given: Sequence[Any]) -> tuple[Signature | None, list[Array]]:
         """Return the first signature that holds the inputs, and those on the device, as its types."""
-        values = [x if np.isscalar(x) else Array(_core.asarray(x)) if is_cuda_array(x) else np.asarray(x) for x in given]
+        values = [
+            x if np.isscalar(x) else Array(_core.asarray(x)) if is_cuda_array(x) else np.asarray(x) for x in given
+        ]
         signatures = self._function.signatures
         chosen = next((one for one in signatures if all(map(_takes, map(_dtype, one.args), values))), None)
         if signatures and not chosen:
             got = ", ".join(str(getattr(x, "dtype", type(x).__name__)) for x in values)
             raise TypeError(f"{self._name} is declared as {' or '.join(map(repr, signatures))}, and got {got}")
         device = next((x.device for x in values if isinstance(x, Array)), None)
-        return chosen, [_core.asarray(x, chosen and _dtype(chosen.args[i]), device=device) for i, x in enumerate(values)]
+        return chosen, [
+            _core.asarray(x, chosen and _dtype(chosen.args[i]), device=device) for i, x in enumerate(values)
+        ]
 
     def _output(self, given: Any, shape: tuple[int, ...], dtype: DType, like: Array) -> Array:
         """Return a contiguous array for the kernel to write, which starts as `given`."""
         if given is None:
             return _core.zeros(shape, dtype, like.device)
         if given.shape != shape or not np.can_cast(dtype, given.dtype, "same_kind"):
-            raise ValueError(f"{self._name}: the result is {dtype} of {shape}, and the output {given.dtype} of {given.shape}")
+            raise ValueError(
+                f"{self._name}: the result is {dtype} of {shape}, and the output {given.dtype} of {given.shape}"
+            )
         return _core.ascontiguousarray(Array(_core.asarray(given, device=like.device)), dtype)
 
     @staticmethod
@@ -102,7 +108,11 @@ class Vectorized(_Ufunc):
             declared = signature and signature.return_type
             dtype = _dtype(declared) if declared else self._result_type(*(x.dtype for x in values))
             shape = np.broadcast_shapes(*(x.shape for x in values))
-            result = _core.empty(shape, dtype, values[0].device) if out is None else self._output(out, shape, dtype, values[0])
+            result = (
+                _core.empty(shape, dtype, values[0].device)
+                if out is None
+                else self._output(out, shape, dtype, values[0])
+            )
             flat = [_core.broadcast_to(x, shape).reshape(-1) for x in values]
             self._kernel.forall(result.size)(result.size, *flat, result.reshape(-1))
             return self._deliver(result, out, inputs)
@@ -120,13 +130,19 @@ class Generalized(_Ufunc):
         super().__init__(function, signatures, text.partition("->")[2].count("("))
         known = {name for axes in self._axes[: self.nin] for name in axes}
         if len(self._axes) != self.nin + self.nout or not all(known >= set(axes) for axes in self._axes):
-            raise ValueError(f"{self._name}: the layout {layout!r} must suit its parameters, and size outputs by inputs")
+            raise ValueError(
+                f"{self._name}: the layout {layout!r} must suit its parameters, and size outputs by inputs"
+            )
 
     def __call__(self, *arguments: Any, out: Any = None, stream: Stream | int = 0) -> Any:
         """Apply it to each of the stack. Outputs that are not given are made."""
-        outs = list(arguments[self.nin :] or (out if isinstance(out, tuple) else [out] * (self.nout if out is None else 1)))
+        outs = list(
+            arguments[self.nin :] or (out if isinstance(out, tuple) else [out] * (self.nout if out is None else 1))
+        )
         if len(arguments) < self.nin or len(outs) != self.nout:
-            raise TypeError(f"{self._name} takes {self.nin} inputs and {self.nout} outputs, and got {len(arguments)} arguments")
+            raise TypeError(
+                f"{self._name} takes {self.nin} inputs and {self.nout} outputs, and got {len(arguments)} arguments"
+            )
         with _copies.on(stream):
             signature, values = self._inputs(arguments[: self.nin])
             assert signature
@@ -135,7 +151,9 @@ class Generalized(_Ufunc):
                 core = zip(axes, x.shape[x.ndim - len(axes) :], strict=False)
                 if x.ndim < len(axes) or any(sizes.setdefault(name, n) != n for name, n in core):
                     raise ValueError(f"{self._name}: the shapes {[x.shape for x in values]} do not suit its layout")
-            stack = np.broadcast_shapes(*(x.shape[: x.ndim - len(axes)] for x, axes in zip(values, self._axes, strict=False)))
+            stack = np.broadcast_shapes(
+                *(x.shape[: x.ndim - len(axes)] for x, axes in zip(values, self._axes, strict=False))
+            )
             cores = [tuple(sizes[name] for name in axes) for axes in self._axes]
             values = [_core.broadcast_to(x, stack + core) for x, core in zip(values, cores, strict=False)]
             results = [
@@ -157,7 +175,9 @@ def _signatures(given: Any, target: str, options: dict[str, Any]) -> list[Signat
         raise NotImplementedError(f"anywarp lacks the target {target!r}; the real Numba serves it")
     if unknown := set(options) - {"nopython", "cache", "fastmath", "identity"}:
         raise TypeError(f"anywarp lacks the option {', '.join(sorted(unknown))}")
-    several = isinstance(given, list) or (isinstance(given, tuple) and not any(isinstance(x, Type) or hasattr(x, "bitwidth") for x in given))
+    several = isinstance(given, list) or (
+        isinstance(given, tuple) and not any(isinstance(x, Type) or hasattr(x, "bitwidth") for x in given)
+    )
     return [as_signature(one) for one in (given if several else [given])]
 
 

@@ -22,11 +22,15 @@ _WORD = (1 << 64) - 1
 
 
 def _step(s0: Any, s1: Any) -> tuple[Any, Any]:
-    s1 = s1 ^ s0  # noqa: PLR6104 - the arguments may be arrays
+    s1 = s1 ^ s0
     return ((s0 << 55) | (s0 >> 9)) ^ s1 ^ (s1 << 14), (s1 << 36) | (s1 >> 28)
 
 
-_device_step = jit(_step, device=True)
+def _for_kernels(function: Any) -> Any:
+    return jit(function, device=True)
+
+
+_device_step = _for_kernels(_step)
 
 
 def _apply(images: NDArray[uint64], states: NDArray[uint64]) -> NDArray[uint64]:
@@ -68,21 +72,23 @@ def init_xoroshiro128p_states(states: Array, seed: int, subsequence_start: int =
     for bit in range(int(subsequence_start).bit_length()):
         first = _apply(_leap(64 + bit), first) if subsequence_start >> bit & 1 else first
     states = Array(states)
-    with _copies.on(stream), states.device if not stream else stream:  # type: ignore[union-attr]
+    with states.device, _copies.on(stream):
         states[:1] = first[: len(states)]
         for power in range(max(len(states) - 1, 0).bit_length()):
             later = states[1 << power : 2 << power]
             _apply_on_device.forall(len(later))(_core.asarray(_leap(64 + power)), states, later)
 
 
-def create_xoroshiro128p_states(n: int, seed: int, subsequence_start: int = 0, stream: Stream | int = 0) -> DeviceNDArray:
+def create_xoroshiro128p_states(
+    n: int, seed: int, subsequence_start: int = 0, stream: Stream | int = 0
+) -> DeviceNDArray:
     """Return `n` states, one for each thread that is to draw."""
     states = device_array((n, 2), uint64, stream=stream)
     init_xoroshiro128p_states(states, seed, subsequence_start, stream)
     return states
 
 
-@jit(device=True)
+@_for_kernels
 def xoroshiro128p_next(states: Any, index: int) -> Any:
     """Return 64 random bits."""
     s0, s1 = states[index, 0], states[index, 1]
@@ -90,26 +96,26 @@ def xoroshiro128p_next(states: Any, index: int) -> Any:
     return s0 + s1
 
 
-@jit(device=True)
+@_for_kernels
 def xoroshiro128p_uniform_float64(states: Any, index: int) -> Any:
     """Draw evenly from 0 up to 1."""
     return (xoroshiro128p_next(states, index) >> 11) * (1 / (1 << 53))
 
 
-@jit(device=True)
+@_for_kernels
 def xoroshiro128p_uniform_float32(states: Any, index: int) -> Any:
     """Draw evenly from 0 to 1."""
     return float32(xoroshiro128p_uniform_float64(states, index))
 
 
-@jit(device=True)
+@_for_kernels
 def xoroshiro128p_normal_float32(states: Any, index: int) -> Any:
     """Draw from the standard normal distribution, by Box and Muller's method, which takes two steps."""
     radius = math.sqrt(float32(-2) * math.log(xoroshiro128p_uniform_float32(states, index)))
     return radius * math.cos(float32(2 * math.pi) * xoroshiro128p_uniform_float32(states, index))
 
 
-@jit(device=True)
+@_for_kernels
 def xoroshiro128p_normal_float64(states: Any, index: int) -> Any:
     """The same in double precision. As in Numba, it starts from two draws of single precision."""  # noqa: D401
     radius = math.sqrt(float64(-2) * math.log(xoroshiro128p_uniform_float32(states, index)))

@@ -397,7 +397,7 @@ class sparray(ABC):
     def __itruediv__(self, other: Any) -> sparray:
         """Scale in place."""
         if not _is_scalar(other):
-            return self / other
+            return self / other  # type: ignore[no-any-return]
         self.data /= other
         return self
 

@@ -112,7 +112,7 @@ class _Compressed(sparray):
         return self._turned(_keys.parse(key, self.shape, self.device))
 
     def __getitem__(self, key: Any) -> Any:
-        """Return a copy of a part; or dense values, for two numbers or two arrays that are not as ``ix_`` makes them."""
+        """Return a copy of a part; or dense values, for two numbers, or two arrays that are not from ``ix_``."""
         major, minor = self._parse(key)
         if not (isinstance(major, range) or isinstance(minor, range) or _keys.is_outer(*self._turned((major, minor)))):
             return self._stored.entries(major, minor)

@@ -1,4 +1,4 @@
-"""What stands between a sparse matrix's brackets. Each half becomes a range, or an array of indices that are in range."""
+"""What stands between a sparse matrix's brackets. Each half becomes a range, or an array of valid indices."""
 
 import operator
 from typing import Any

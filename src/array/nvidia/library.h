@@ -48,7 +48,7 @@ class Api {
   void* handle(Context& context, const std::string& create);
 
  private:
-  explicit Api(platform::SharedLibrary library) : library_(std::move(library)) {}
+  explicit Api(platform::SharedLibrary library) : library_(library) {}
 
   platform::SharedLibrary library_;
   std::map<std::pair<Context*, std::string>, void*> handles_;

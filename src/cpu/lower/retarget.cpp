@@ -72,7 +72,8 @@ void translate_call(CallInst& site) {
   } else if (callee->getName() == "cudaLaunchDevice") {
     const auto* kernel = dyn_cast<Function>(site.getArgOperand(0)->stripPointerCasts());
     if (!kernel)
-      fail(ErrorKind::compile, "{}error: on the CPU device, a launch from device code must name its kernel\n", source_location(site));
+      fail(ErrorKind::compile, "{}error: on the CPU device, a launch from device code must name its kernel\n",
+           source_location(site));
     site.setArgOperand(0, builder.CreateGlobalString(kernel->getName()));
   } else if (callee->isTargetIntrinsic()) {
     fail(ErrorKind::compile, "{}error: the CPU device does not support the built-in `{}`\n", source_location(site),

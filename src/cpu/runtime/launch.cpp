@@ -207,6 +207,7 @@ struct Launch {
         const CpuKernel launched(kernel.module, *kernel.module->kernel(child.symbol));
         check_launch_limits(Machine::instance().info, launched, child.shape);
         std::vector<void*> places;
+        places.reserve(launched.summary.parameters.size());
         for (const auto& parameter : launched.summary.parameters) places.push_back(&child.arguments[parameter.offset]);
         prepare_launch(launched, child.shape, places.data())();
       } catch (const Error& error) {

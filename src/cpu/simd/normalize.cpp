@@ -132,7 +132,8 @@ void expose_sign(SelectInst& choice) {
   if (!index->getType()->isIntegerTy()) return;
   Builder builder(&choice);
   Value* sign = builder.CreateAShr(index, index->getType()->getIntegerBitWidth() - 1);
-  replace_and_erase(choice, builder.CreateAnd(builder.CreateSExtOrTrunc(sign, choice.getType()), builder.CreateFreeze(extent)));
+  replace_and_erase(choice,
+                    builder.CreateAnd(builder.CreateSExtOrTrunc(sign, choice.getType()), builder.CreateFreeze(extent)));
 }
 
 }  // namespace

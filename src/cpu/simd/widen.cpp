@@ -145,7 +145,8 @@ Value* divide(WarpBuilder& warp, Instruction::BinaryOps operation, Value* divide
     Type* half = type->getWithNewBitWidth(32);
     const bool remainder = operation == Instruction::SRem || operation == Instruction::URem;
     return warp.CreateSExt(emit_division(warp, remainder ? Instruction::SRem : Instruction::SDiv,
-                                         warp.CreateTrunc(dividend, half), warp.CreateTrunc(divisor, half)), type);
+                                         warp.CreateTrunc(dividend, half), warp.CreateTrunc(divisor, half)),
+                           type);
   };
   return warp.choose(warp.CreateNot(warp.any(warp.CreateLogicalAnd(warp.mask, large))), narrow, wide);
 }

@@ -1,6 +1,7 @@
 // The start of a Krylov method's state, which the host reads too.
 #pragma once
 
+// NOLINTNEXTLINE(performance-enum-size): it is one word of a state
 enum Outcome : int64_t { kRunning, kReached, kBrokenDown, kNotFinite, kDiverged, kIndefinitePreconditioner, kSingular };
 
 /// The host looks at least this often.

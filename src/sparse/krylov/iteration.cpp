@@ -80,7 +80,7 @@ void Iteration::decide(const char* name, Size blocks, Words words, Size copies) 
 
 const Array& Iteration::preconditioned(const Array& from, const Array& to) {
   if (preconditioner) preconditioner->apply(from, to);
-  return preconditioner ? to : from;
+  return preconditioner ? to : from;  // NOLINT(bugprone-return-const-ref-from-parameter): both are members
 }
 
 }  // namespace anywarp::sparse

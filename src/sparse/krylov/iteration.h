@@ -30,15 +30,13 @@ class Iteration {
   [[nodiscard]] const Array& residual() const { return r; }
 
  protected:
-  virtual void reset() = 0;
-
   [[nodiscard]] Array vector() const;
   /// These return the blocks that have left sums.
   Size sweep(const char* name, Words words);
   Size sweep(const Rows& rows, const char* name, const Array& from, Words words);
   Size dot(const Array& u, const Array& y, bool both = false);
-  /// y = A x, and then as `dot`.
-  Size multiply_and_dot(const Array& x, const Array& y, const Array& u, bool both = false);
+  /// y = A from, and then as `dot`.
+  Size multiply_and_dot(const Array& from, const Array& y, const Array& u, bool both = false);
   void decide(const char* name, Size blocks, Words words = {}, Size copies = 1);
   /// `from` itself if there is no preconditioner, and otherwise `to`.
   const Array& preconditioned(const Array& from, const Array& to);
@@ -48,6 +46,8 @@ class Iteration {
   const Array x, r;
 
  private:
+  virtual void reset() = 0;
+
   Kernels kernels_;
   Array state_, sums_;
 };

@@ -124,7 +124,9 @@ def _shift(symbol: str, a: Scalar, b: Scalar) -> Scalar:
     known = _within(_corners(symbol, a, b), a.dtype) if b.bounds[0] >= 0 and b.bounds[1] < 64 else None
     if known is None and symbol == ">>":
         known = min(a.bounds[0], 0), max(a.bounds[1], 0)
-    return _fold(symbol, a, b) or infix(a if a.narrow else Scalar(a.exact, a.dtype, Level.ATOM if a.fixed else a.level), symbol, b, a.dtype, known)
+    return _fold(symbol, a, b) or infix(
+        a if a.narrow else Scalar(a.exact, a.dtype, Level.ATOM if a.fixed else a.level), symbol, b, a.dtype, known
+    )
 
 
 def _power(a: Scalar, b: Scalar, here: str) -> Scalar:
@@ -180,7 +182,9 @@ def unary(symbol: str, x: Scalar) -> Scalar:
         return constant(value % (1 << 64) if x.dtype.kind in "iu" else value, x.dtype)
     known = _within((-x.bounds[1], -x.bounds[0]), INT64) if x.dtype == INT64 and symbol == "-" else None
     narrow = x.narrow and (symbol == "~" or fits(known))
-    return Scalar(symbol + (x.exact if x.narrow > narrow else x.at(Level.ATOM)), x.dtype, Level.UNARY, known, narrow=narrow)
+    return Scalar(
+        symbol + (x.exact if x.narrow > narrow else x.at(Level.ATOM)), x.dtype, Level.UNARY, known, narrow=narrow
+    )
 
 
 def negate(x: Scalar) -> Scalar:

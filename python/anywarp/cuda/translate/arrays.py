@@ -174,7 +174,7 @@ def note_write(out: Writer, view: View) -> None:
 
 
 def store(out: Writer, view: View, target: Scalar | View, value: Value) -> None:
-    """Assign to what `subscript` gave for `view`. Arrays are copied element by element, from the first."""
+    """Assign to what `subscript` gave for `view`. An array is copied in the order that lets it be shifted."""
     note_write(out, view)
     if isinstance(target, Scalar):
         out.emit(f"{target.code} {out.here}= {convert(number(value, 'an element'), target.dtype).code};")
@@ -189,12 +189,16 @@ def store(out: Writer, view: View, target: Scalar | View, value: Value) -> None:
         return
     if isinstance(value, View) and len(value.shape) > rank:
         raise Refusal(f"{describe(value)} cannot be assigned to {describe(target)}")
-    i = Scalar(out.fresh_name("i"), INT64, known=EXTENTS)
-    along = isinstance(value, View) and len(value.shape) == rank
-    if isinstance(value, View) and along:
-        fail(out, "ValueError: the shapes differ", compare("==", target.shape[0], value.shape[0]))
-    out.emit(f"for (int64_t {i.code} = 0; {i.code} < {target.shape[0].code}; ++{i.code}) {{")
-    store(out, view, subscript(out, target, i), subscript(out, value, i) if isinstance(value, View) and along else value)
+    at = counter = Scalar(out.fresh_name("i"), INT64, known=EXTENTS)
+    source = value if isinstance(value, View) and len(value.shape) == rank else None
+    if source:
+        fail(out, "ValueError: the shapes differ", compare("==", target.shape[0], source.shape[0]))
+    out.emit(f"for (int64_t {at.code} = 0; {at.code} < {target.shape[0].code}; ++{at.code}) {{")
+    if source and source.origins & target.origins and source.data.dtype == target.data.dtype:
+        ahead = f"({target.data.code} - {source.data.code}) * {target.strides[0].at(Level.UNARY)} > 0"
+        last = binary("-", binary("-", target.shape[0], ONE), counter)
+        at = out.snapshot(replace(counter, code=f"{ahead} ? {last.code} : {counter.code}"))
+    store(out, view, subscript(out, target, at), subscript(out, source, at) if source else value)
     out.emit("}")
 
 
@@ -205,7 +209,9 @@ def reshape(view: View, extents: Sequence[Value]) -> View:
     shape = [convert(whole(extent, "an extent"), INT64) for extent in extents]
     rest = size_of([extent for extent in shape if extent.literal != -1])
     shape = [binary("//", size_of(view.shape), rest) if extent.literal == -1 else extent for extent in shape]
-    return dense_view(view.data, [extent if extent.fixed else replace(extent, known=EXTENTS) for extent in shape], view.origins)
+    return dense_view(
+        view.data, [extent if extent.fixed else replace(extent, known=EXTENTS) for extent in shape], view.origins
+    )
 
 
 def reinterpret(view: View, dtype: DType) -> View:

@@ -22,7 +22,7 @@ from anywarp.cuda.translate.values import (
 )
 
 
-def convert(x: Scalar, dtype: DType) -> Scalar:
+def convert(x: Scalar, dtype: DType) -> Scalar:  # noqa: PLR0911
     """Return `x` as another type, as C++ casts."""
     if x.dtype == dtype:
         return x

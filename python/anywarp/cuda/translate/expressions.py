@@ -61,7 +61,9 @@ class UnboundError(Refusal):
 
 def _bounds_where(symbol: str, x: Bounds, other: Bounds) -> Bounds:
     """Return what is left of the bounds of `x` where ``x symbol other`` holds."""
-    low = other[0] + (symbol == ">") if symbol in {">", ">=", "=="} else x[0] + (symbol == "!=" and other == (x[0], x[0]))
+    low = (
+        other[0] + (symbol == ">") if symbol in {">", ">=", "=="} else x[0] + (symbol == "!=" and other == (x[0], x[0]))
+    )
     high = other[1] - (symbol == "<") if symbol in {"<", "<=", "=="} else x[1]
     return max(x[0], low), min(x[1], high)
 
@@ -164,11 +166,15 @@ class Expressions(Writer):
         return Group(tuple(self.values(node.elts)))
 
     def _slice(self, node: ast.Slice) -> Value:
-        parts = self.values([part or ast.copy_location(ast.Constant(None), node) for part in (node.lower, node.upper, node.step)])
+        parts = self.values(
+            [part or ast.copy_location(ast.Constant(None), node) for part in (node.lower, node.upper, node.step)]
+        )
         return Static(arrays.Slice(*map(self.settled, parts)))
 
     def _joinedstr(self, node: ast.JoinedStr) -> Value:
-        fields = [part if isinstance(part, ast.FormattedValue) else ast.FormattedValue(part, -1) for part in node.values]
+        fields = [
+            part if isinstance(part, ast.FormattedValue) else ast.FormattedValue(part, -1) for part in node.values
+        ]
         specs = [ast.unparse(field.format_spec)[2:-1] if field.format_spec else "" for field in fields]
         values = map(self.settled, self.values([field.value for field in fields]))
         return Static(library.Formatted(tuple(zip(values, specs, strict=True))))
@@ -200,7 +206,7 @@ class Expressions(Writer):
             ends = [None if x == NONE else whole(x, "a slice's end") for x in (part.start, part.stop, part.step)]
             if any(end and end.literal is None for end in ends) or (ends[2] and not ends[2].literal):
                 raise Refusal("a tuple can only be sliced by constants, with a step that is not zero")
-            return Group(owner.parts[slice(*(end and end.literal for end in ends))])
+            return Group(owner.parts[slice(*[end.literal if end else None for end in ends])])
         count, index = len(owner.parts), whole(key, "an index")
         if count == 0 or (index.literal is not None and not -count <= index.literal < count):
             raise Refusal(f"the index {index.code} is out of range for {describe(owner)}")
@@ -342,8 +348,10 @@ class Expressions(Writer):
         if not isinstance(callee, Static):
             raise Refusal(f"{describe(callee)} cannot be called")
         function = callee.thing
-        handler = function.handler if isinstance(function, _Method) else next(
-            (handler for known, handler in library.HANDLERS.items() if known is function), None
+        handler = (
+            function.handler
+            if isinstance(function, _Method)
+            else next((handler for known, handler in library.HANDLERS.items() if known is function), None)
         )
         if handler is None and (dtype := as_dtype(function)) is not None:
             handler = lambda _, x, /: convert(number(x), dtype)  # noqa: E731

@@ -142,7 +142,9 @@ def _counting_barrier(name: str) -> Handler:
 
 
 def _vote(name: str, dtype: DType) -> Handler:
-    return lambda out, mask, predicate: out.effect(call(f"{out.here}__{name}", dtype, _unsigned(mask), truth(predicate)))
+    return lambda out, mask, predicate: out.effect(
+        call(f"{out.here}__{name}", dtype, _unsigned(mask), truth(predicate))
+    )
 
 
 for _name in ("syncthreads", "threadfence", "threadfence_block", "threadfence_system"):

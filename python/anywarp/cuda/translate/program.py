@@ -6,7 +6,6 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import count
 from types import FunctionType
 from typing import Any
 
@@ -176,7 +175,9 @@ class _Program(Unit):
 class _Body(Statements):
     """Making one translates a version."""
 
-    def __init__(self, program: _Program, version: _Version, kinds: Sequence[Value], signature: Signature | None) -> None:
+    def __init__(
+        self, program: _Program, version: _Version, kinds: Sequence[Value], signature: Signature | None
+    ) -> None:
         super().__init__(program, version.source, version.wide)
         self.program, self.version, self.recurses = program, version, False
         self.is_kernel = version is program.open[0]
@@ -201,7 +202,9 @@ class _Body(Statements):
         """Name a parameter's leaves. A kernel is not passed the strides of a contiguous array."""
         if isinstance(kind, Group):
             ends = kind.names or range(len(kind.parts))
-            return replace(kind, parts=tuple(self._receive(f"{name}_{e}", x) for e, x in zip(ends, kind.parts, strict=True)))
+            return replace(
+                kind, parts=tuple(self._receive(f"{name}_{e}", x) for e, x in zip(ends, kind.parts, strict=True))
+            )
         if isinstance(kind, View) and kind.origins & {"C", "F"}:
             kind = replace(kind, strides=(), declared=min(kind.origins))
         home = self.home(name, kind)
@@ -221,15 +224,15 @@ class _Body(Statements):
         """Write each return, and give the lines up to the function's name."""
         declared = signature and signature.return_type
         result: Value = NONE
-        for i, (value, _, node) in enumerate(self.returns):
+        for i, (value, place, node) in enumerate(self.returns):
             with self.at(node):
                 if self.is_kernel and value != NONE:
                     raise Refusal("a kernel returns nothing; store its results in an array")
                 if any(LOCAL in view.origins for view in views_in(value)):
                     raise Refusal("a local array cannot be returned, as it ends with its function; pass one in instead")
                 if declared and declared != void and not isinstance(declared, ArrayType):
-                    self.returns[i] = value, *_ = convert(number(value, "the result"), declared.dtype), *self.returns[i][1:]
-                result = unify(result, value) if i else value
+                    self.returns[i] = convert(number(value, "the result"), declared.dtype), place, node
+                result = unify(result, self.returns[i][0]) if i else self.returns[i][0]
                 if isinstance(result, Conflict):
                     raise Refusal(f"the result is {result.kinds}")
         kinds = [result, *([self.version.result] if self.version.result and self.returns else [])]
@@ -297,10 +300,10 @@ class _Body(Statements):
         fields = sum(not leaf.fixed for _, leaf in leaves(version.result))
         if fields == 1 and not version.has_effects and isinstance(version.result, Scalar):
             return replace(version.result, code=code)
-        name, number = self.fresh_name(), count()
+        name = self.fresh_name()
         self.emit(f"const auto {name} = {code};" if fields else f"{code};")
-        member = lambda: f"{name}.v{next(number)}" if fields > 1 else name  # noqa: E731
-        return map_leaves(version.result, lambda _, leaf: leaf if leaf.fixed else replace(leaf, code=member()))
+        members = (f"{name}.v{i}" if fields > 1 else name for i in range(fields))
+        return map_leaves(version.result, lambda _, leaf: leaf if leaf.fixed else replace(leaf, code=next(members)))
 
 
 def _with_origins(value: Value, views: Iterator[View]) -> Value:
@@ -341,7 +344,8 @@ def translate(function: Function, kinds: Sequence[Value], checks_bounds: bool) -
     """Translate a kernel for one kind of value in each parameter."""
     program = _Program(checks_bounds)
     kernel = program.version(function, kinds, None)
-    versions, words = [], {kernel.name}
+    versions: list[_Version] = []
+    words = {kernel.name}
     for version in reversed(program.finished):  # An early round of a loop may have asked for others.
         if version.name in words:
             versions.insert(0, version)

@@ -12,6 +12,7 @@ from functools import reduce
 from anywarp.cuda._errors import TypingError
 from anywarp.cuda._source import Source
 from anywarp.cuda.translate import arrays, library
+from anywarp.cuda.translate.arithmetic import compare
 from anywarp.cuda.translate.conversion import convert, number
 from anywarp.cuda.translate.expressions import Expressions, UnboundError, Variables
 from anywarp.cuda.translate.iteration import plan_loop
@@ -130,7 +131,9 @@ class Statements(Expressions):
     def _lead_to(self, paths: Sequence[_Path], variables: Variables) -> None:
         for path in paths:
             with self.into(path.place), self.at(path.node):
-                self.copy([(variables[name], value) for name, value in path.variables.items() if variables[name] != value])
+                self.copy(
+                    [(variables[name], value) for name, value in path.variables.items() if variables[name] != value]
+                )
 
     def _join(self, paths: Sequence[_Path]) -> None:
         self.variables, self.reachable = self._joined([path.variables for path in paths]), bool(paths)
@@ -192,7 +195,7 @@ class Statements(Expressions):
             return [(target, value)]
         if isinstance(value, View) and value.shape:
             count = constant(len(target.elts))
-            arrays.fail(self, f"ValueError: {count.code} values are needed", library.compare("==", value.shape[0], count))
+            arrays.fail(self, f"ValueError: {count.code} values are needed", compare("==", value.shape[0], count))
             value = Group(tuple(self.element(value, constant(i)) for i in range(count.literal)))
         if not isinstance(value, Group) or len(value.parts) != len(target.elts):
             raise Refusal(f"{describe(value)} cannot be unpacked into {len(target.elts)} targets")
@@ -203,7 +206,10 @@ class Statements(Expressions):
         pairs = self._unpack(target, value)
         names = {node.id: part for node, part in pairs if isinstance(node, ast.Name)}
         if len(names) == len(pairs):
-            if any(isinstance(x, Static) and isinstance(x.thing, library.Sequence | library.Formatted) for x in names.values()):
+            if any(
+                isinstance(x, Static) and isinstance(x.thing, library.Sequence | library.Formatted)
+                for x in names.values()
+            ):
                 raise Refusal("in a kernel, a range or an f-string cannot be kept in a variable; use it in place")
             homes = {name: self.home(name, part) for name, part in names.items()}
             self.copy([(homes[name], part) for name, part in names.items()])
@@ -244,7 +250,9 @@ class Statements(Expressions):
         """Return whether `lines` hold a place for a jump, which is still empty."""
         places = [place for _, place, _ in self.returns]
         places += [jump for loop in self._loops for _, jump in loop.breaks]
-        return any(isinstance(line, list) and (any(line is p for p in places) or self.returns_in(line)) for line in lines)
+        return any(
+            isinstance(line, list) and (any(line is p for p in places) or self.returns_in(line)) for line in lines
+        )
 
     def _do_break(self, _: ast.Break) -> None:
         self._loops[-1].breaks.append((self._end_path()[0], self.place()))
@@ -308,7 +316,10 @@ class Statements(Expressions):
         self._leave(node, loop, ended)
 
     def _settle(self, before: Variables, after: Variables) -> Variables:
-        return {name: self.home(name, _widen(before[name], x)) if before.get(name, x) != x else x for name, x in after.items()}
+        return {
+            name: self.home(name, _widen(before[name], x)) if before.get(name, x) != x else x
+            for name, x in after.items()
+        }
 
     def _leave(self, node: ast.For | ast.While, loop: _Loop, ended: Variables | None) -> None:
         self.variables, self.reachable = ended or {}, ended is not None
@@ -327,4 +338,6 @@ class Statements(Expressions):
     def converted(self, value: Value, like: Value) -> list[Scalar]:
         """Return the leaves of `value` as those of `like` that need a variable."""
         pairs = zip(leaves(like), leaves(value), strict=True)
-        return [leaf if leaf.pointer else convert(number(leaf), to.dtype) for (_, to), (_, leaf) in pairs if not to.fixed]
+        return [
+            leaf if leaf.pointer else convert(number(leaf), to.dtype) for (_, to), (_, leaf) in pairs if not to.fixed
+        ]

@@ -193,7 +193,7 @@ def describe(value: Value) -> str:
 
 
 def map_leaves(value: Value, change: Callable[[str, Scalar], Scalar], path: str = "") -> Value:
-    """Return `value` with each leaf changed. `change` is also given an ending for a name that tells the leaves apart."""
+    """Return `value` with each leaf changed. `change` is also given an ending that tells their names apart."""
     match value:
         case Scalar():
             return change(path, value)

@@ -96,7 +96,13 @@ class Writer:
             if is_int64 and not fits(leaf.known) and name + path not in self.wide:
                 self.wide.add(name + path)
                 self.found_wide_late |= code in self.declarations
-            held = Scalar(code, leaf.dtype, known=leaf.known, pointer=leaf.pointer, narrow=is_int64 and name + path not in self.wide)
+            held = Scalar(
+                code,
+                leaf.dtype,
+                known=leaf.known,
+                pointer=leaf.pointer,
+                narrow=is_int64 and name + path not in self.wide,
+            )
             self.declarations.setdefault(code, f"{held.c_type} {code}{{}};")
             return held
 

@@ -36,8 +36,8 @@ _SECONDS_BETWEEN_LINES = 0.5
 class SolveInfo(int):
     """SciPy's `info`: 0 for success, positive if the iterations did not reach the tolerance, negative for a failure.
 
-    It also has `status`, a name; `message`; `iterations`; `residual`, the true norm; and `history`, the norm at the start
-    and the method's estimate after each iteration.
+    It also has `status`, a name; `message`; `iterations`; `residual`, the true norm; and `history`, the norm at the
+    start and the method's estimate after each iteration.
     """
 
     status: str
@@ -57,7 +57,8 @@ class SolveInfo(int):
 
     def __repr__(self) -> str:
         """Say how the solve ended."""
-        return f"{int(self)} ({self.status} after {self.iterations} iterations, residual {self.residual:.3g}: {self.message})"
+        end = f"{self.status} after {self.iterations} iterations, residual {self.residual:.3g}"
+        return f"{int(self)} ({end}: {self.message})"
 
     def __str__(self) -> str:
         """Give the number alone, as SciPy's prints."""
@@ -119,16 +120,16 @@ def _solve(
 
 
 def cg(
-    A: Any, b: Like, x0: Any = None, *, rtol: float = 1e-5, atol: float = 0.0, maxiter: int | None = None, M: Any = None,
-    callback: Callable[[Array], Any] | None = None, progress: bool = False,
+    A: Any, b: Like, x0: Any = None, *, rtol: float = 1e-5, atol: float = 0.0, maxiter: int | None = None,
+    M: Any = None, callback: Callable[[Array], Any] | None = None, progress: bool = False,
 ) -> tuple[Array, SolveInfo]:  # fmt: skip
     """Solve a symmetric or Hermitian definite system by conjugate gradients."""
     return _solve("cg", locals())
 
 
 def bicgstab(
-    A: Any, b: Like, x0: Any = None, *, rtol: float = 1e-5, atol: float = 0.0, maxiter: int | None = None, M: Any = None,
-    callback: Callable[[Array], Any] | None = None, progress: bool = False,
+    A: Any, b: Like, x0: Any = None, *, rtol: float = 1e-5, atol: float = 0.0, maxiter: int | None = None,
+    M: Any = None, callback: Callable[[Array], Any] | None = None, progress: bool = False,
 ) -> tuple[Array, SolveInfo]:  # fmt: skip
     """Solve a general system, with little memory."""
     return _solve("bicgstab", locals())

@@ -36,7 +36,7 @@ class LinearOperator:
     ) -> None:
         """`matvec` returns the product with a vector, and `rmatvec` the conjugate transpose's."""
         if type(self) is not LinearOperator and isinstance(matvec, tuple):  # SciPy's subclasses give (dtype, shape).
-            shape, dtype, matvec = matvec, shape, None  # type: ignore[assignment]
+            shape, dtype, matvec = matvec, shape, None
         if type(self) is LinearOperator and not callable(matvec):
             raise TypeError("a LinearOperator needs a function, matvec")
         self.shape = to_shape(shape)
@@ -100,7 +100,10 @@ class LinearOperator:
         """Apply the map to an array, scale it by a number, or compose it with another."""
         if np.isscalar(other):
             return self._derived(
-                self.shape, lambda x: self.matvec(x) * other, lambda x: self.rmatvec(x) * np.conj(other), other
+                self.shape,
+                lambda x: self.matvec(x) * other,
+                lambda x: self.rmatvec(x) * np.conj(np.asarray(other)).item(),
+                other,
             )
         if not (isinstance(other, LinearOperator) or issparse(other)):
             return self.matvec(other)

@@ -6,8 +6,8 @@
 typedef struct CUstream_st* cudaStream_t;
 
 extern "C" {
-__device__ void __aw_launch(const void* symbol, const void* arguments, size_t bytes, const dim3* grid, const dim3* block,
-                            unsigned shared_bytes);
+__device__ void __aw_launch(const void* symbol, const void* arguments, size_t bytes, const dim3* grid,
+                            const dim3* block, unsigned shared_bytes);
 
 // The buffer's size is kept in front of it.
 ANYWARP_DEVICE void* cudaGetParameterBuffer(size_t, size_t bytes) {

@@ -22,9 +22,9 @@ struct complex : aw::Complex<T> {
   AW_INLINE void imag(T value) { this->im = value; }
   AW_INLINE Plain plain() const { return *this; }
 
-#define ANYWARP_OPERATOR(symbol, name)                                                                          \
+#define ANYWARP_OPERATOR(symbol, name)                                                                           \
   friend AW_INLINE complex operator symbol(complex a, complex b) { return aw::op_##name(a.plain(), b.plain()); } \
-  AW_INLINE complex& operator symbol##=(complex b) { return *this = *this symbol b; }
+  AW_INLINE complex& operator symbol## = (complex b) { return *this = *this symbol b; }
   ANYWARP_OPERATOR(+, add)
   ANYWARP_OPERATOR(-, subtract)
   ANYWARP_OPERATOR(*, multiply)

@@ -113,10 +113,10 @@ AW_INLINE T atomic_change(T* place, Change change) {
   }
 }
 
-#define PY_ATOMIC(name, result)                 \
-  template <typename T>                         \
+#define PY_ATOMIC(name, result)                  \
+  template <typename T>                          \
   AW_INLINE T atomic_##name(T* place, T value) { \
-    return result;                              \
+    return result;                               \
   }
 #define PY_NATIVE(name, native) PY_ATOMIC(name, native(reinterpret_cast<Atomic<T>*>(place), Atomic<T>(value)))
 #define PY_CHANGE(name, changed) PY_ATOMIC(name, atomic_change(place, [value](T old) -> T { return changed; }))

@@ -1,5 +1,5 @@
-// A reduction of each row, around a user's expressions. Its includer defines the kernel's AW_NAME and AW_PARAMETERS, the
-// type `Reduced`, and statements or expressions:
+// A reduction of each row, around a user's expressions. Its includer defines the kernel's AW_NAME and AW_PARAMETERS,
+// the type `Reduced`, and statements or expressions:
 //   AW_IDENTITY  the value that changes nothing
 //   AW_MAP       sets `_value` for the element `i` of all rows together
 //   AW_REDUCE    combines `a` and `b`
