@@ -48,7 +48,7 @@ def _compiles_to(text: str, code: CodeType) -> bool:
 
 def _texts_at_hand() -> Iterator[str]:
     """Give what code with no file may have come from: ``python -c``, standard input, or a string for ``exec``."""
-    yield from [text.decode("utf-8-sig", "replace") for text in list(TEXTS)]
+    yield from (text.decode("utf-8-sig", "replace") for text in list(TEXTS))
     yield from sys.orig_argv
     with suppress(OSError):
         yield os.pread(0, _LARGEST_SCRIPT, 0).decode("utf-8-sig", "replace")
