@@ -72,7 +72,10 @@ class Solver {
       const bool hopeless = outcome == kNotFinite || outcome == kDiverged || outcome == kIndefinitePreconditioner;
       if (hopeless || strikes == kMostStrikes || asymmetric_ || left() == 0) {
         if (is_asymmetric()) return Status::not_symmetric;
-        return hopeless || strikes == kMostStrikes ? status_of(outcome) : Status::iteration_limit;
+        if (hopeless || strikes == kMostStrikes) return status_of(outcome);
+        // A residual may grow on the way, but not for longer than exact arithmetic would need to finish.
+        const bool astray = done() > a_.size && residual > 1e3 * solution_.history.front();
+        return astray ? Status::divergence : Status::iteration_limit;
       }
       iteration_->start(residual, aim);
       outcome = run_steps();
