@@ -42,7 +42,7 @@ function(anywarp_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-anywarp_sources(core_sources base base/platform check profile device cuda program array array/engine array/nvidia module
+anywarp_sources(core_sources base base/platform check profile device cuda opencl hip program array array/engine array/nvidia module
                 sparse sparse/krylov)
 add_library(anywarp SHARED ${core_sources})
 target_include_directories(anywarp PUBLIC include src)
@@ -53,11 +53,15 @@ set_property(SOURCE src/base/installation.cpp PROPERTY COMPILE_DEFINITIONS "ANYW
 anywarp_stage("${PROJECT_SOURCE_DIR}/include" include MATCH *.h)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/program/support" share/support MATCH *.h *.cpp)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/module/headers" share/modules MATCH *)
+foreach(folder share/hip/hip share/modules/hip)
+  anywarp_stage("${PROJECT_SOURCE_DIR}/src/hip/headers" ${folder} MATCH *.h)
+endforeach()
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/array/kernels" share/modules/anywarp/array MATCH *.cuh)
 anywarp_stage("${PROJECT_SOURCE_DIR}/src/sparse/kernels" share/modules/anywarp/sparse MATCH *.cuh)
 
 add_executable(anywarp_command src/cli/main.cpp src/cli/run.cpp src/cli/check.cpp src/cli/devices.cpp src/cli/doctor.cpp
-               src/cli/console.cpp src/cli/program_line.cpp src/cli/profile.cpp src/cli/reports.cpp)
+               src/cli/console.cpp src/cli/program_line.cpp src/cli/profile.cpp src/cli/reports.cpp src/cli/self_test.cpp
+               src/cli/translate.cpp)
 add_executable(anywarp-nvcc src/cli/nvcc_main.cpp src/cli/console.cpp)
 set_target_properties(anywarp_command PROPERTIES OUTPUT_NAME anywarp)
 target_link_libraries(anywarp_command PRIVATE anywarp)
@@ -71,7 +75,7 @@ if(ANYWARP_CPU)
   anywarp_bundle("${ANYWARP_OPENMP}" openmp_name)
 
   anywarp_sources(cpu_sources cpu cpu/frontend cpu/lower cpu/ptx cpu/scalar cpu/simd cpu/runtime cpu/check
-                  cpu/check/compile cpu/check/report cpu/profile)
+                  cpu/check/compile cpu/check/report cpu/profile cpu/opencl_c)
   add_library(anywarp_cpu SHARED ${cpu_sources})
   target_compile_definitions(anywarp_cpu PRIVATE "ANYWARP_SLEEF_LIBRARY=\"${sleef_name}\"" "ANYWARP_OPENMP_LIBRARY=\"${openmp_name}\"")
   set_source_files_properties(src/cpu/backend.cpp src/cpu/runtime/properties.cpp PROPERTIES COMPILE_OPTIONS

@@ -40,6 +40,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/profile_cost.py
 	.venv/bin/python benchmarks/compare_sparse.py
 	.venv/bin/python benchmarks/compare_python_kernels.py
+	.venv/bin/python benchmarks/compare_opencl.py
 
 clean:
 	rm -rf build build-wheel .venv

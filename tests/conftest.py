@@ -25,9 +25,14 @@ def command(*words, name="anywarp", env=None, timeout=300, **options):
 
 
 @cache
-def devices():
+def back_ends():
     listing = command("devices").stdout.splitlines()
     return sorted({line.split(":")[0] for line in listing if not line.startswith(" ")})
+
+
+def devices():
+    """Those that run CUDA C++."""
+    return [name for name in back_ends() if name != "opencl"]
 
 
 def instruction_sets():
@@ -40,10 +45,13 @@ def instruction_sets():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "cpu: needs the CPU back end")
-    for name in [name for name in os.environ if name.startswith("ANYWARP_") and name != "ANYWARP_NVCC"]:
+    config.addinivalue_line("markers", "opencl(runs=True): whether its devices include the first OpenCL one")
+    kept = {"ANYWARP_NVCC", "ANYWARP_OPENCL_SHAPE"}
+    for name in [name for name in os.environ if name.startswith("ANYWARP_") and name not in kept]:
         del os.environ[name]
     # Tests share a cache of their own, and notebook kernels are this environment's.
     os.environ["ANYWARP_CACHE"] = str(ROOT / "build" / "test-cache")
+    os.environ["POCL_CACHE_DIR"] = str(ROOT / "build" / "test-cache-pocl")
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
@@ -54,7 +62,8 @@ def pytest_runtest_setup(item):
 
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
-        metafunc.parametrize("device", devices())
+        mark = metafunc.definition.get_closest_marker("opencl")
+        metafunc.parametrize("device", back_ends() if mark and mark.kwargs.get("runs", True) else devices())
 
 
 class Folder:

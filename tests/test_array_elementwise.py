@@ -8,7 +8,11 @@ import numpy as np
 import pytest
 from conftest import same, sample
 
-pytestmark = [pytest.mark.usefixtures("current"), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+pytestmark = [
+    pytest.mark.opencl,
+    pytest.mark.usefixtures("current"),
+    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
+]
 TYPES = [np.dtype(code) for code in "?bhilBHILefdFD"]
 UFUNCS = sorted({value.__name__ for value in map(aw.__getattr__, aw.__all__) if isinstance(value, aw.Ufunc)})
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.5, 7.0, np.inf, -np.inf, np.nan]
@@ -123,6 +127,7 @@ def test_out_and_where():
     same(out, np.float32([0, 1, 3, 6]))
 
 
+@pytest.mark.opencl(runs=False)
 def test_numpy_dispatches_to_ours_and_never_copies_silently():
     x = aw.arange(6.0).reshape(2, 3)
     host = x.get()

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from conftest import same, sample
 
+pytestmark = pytest.mark.opencl
 SLOW = """__global__ void slow_fill(double* x, int n, double value) {
   for (const long long start = clock64(); clock64() - start < 30000000;) {}
   for (int i = 0; i < n; ++i) x[i] = value;
@@ -50,6 +51,7 @@ def test_transfers_need_no_second_host_copy():
 
 
 @pytest.mark.usefixtures("current")
+@pytest.mark.opencl(runs=False)
 def test_streams_are_ordered_where_they_share_memory():
     slow_fill = aw.Module(SLOW)["slow_fill"]
     first, second, x = aw.Stream(), aw.Stream(), aw.zeros(10)
@@ -67,6 +69,7 @@ def test_streams_are_ordered_where_they_share_memory():
 
 
 @pytest.mark.usefixtures("current")
+@pytest.mark.opencl(runs=False)
 def test_pinned_copies_do_not_block():
     source, target, x = aw.pinned_empty(1000), aw.pinned_empty(1000), aw.empty(1000)
     source[:] = np.arange(1000)
@@ -112,6 +115,7 @@ class Interface:
 
 
 @pytest.mark.parametrize("wrap", [lambda x: x, Interface])
+@pytest.mark.opencl(runs=False)
 def test_gpu_libraries_share_memory_in_order(current, wrap):
     if current.id == "cpu":
         pytest.skip("needs a GPU")
@@ -129,6 +133,7 @@ def test_gpu_libraries_share_memory_in_order(current, wrap):
         assert (ours.ptr, ours.tolist()) == (theirs[::-2].data.ptr, [4] * 5)
 
 
+@pytest.mark.opencl(runs=False)
 def test_torch_shares_memory(current):
     torch = pytest.importorskip("torch")
     x = aw.arange(6, dtype=aw.float16)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import same, sample
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 VALUES = {
     "x": sample((4, 5, 6)), "m": sample((70, 45), np.float32), "v": sample(9), "k": sample(300, np.uint8),
     "z": sample((3, 8), complex), "i": np.array([3, -1, 0, 3]),
@@ -122,7 +122,7 @@ def test_long_sums_are_accurate_and_repeatable():
     same(x.cumsum(), x.cumsum().get())
     with aw.Device(aw.devices()[-1]):
         same(x.sum(), aw.asarray(host).sum().get())
-        same(x.cumsum(), aw.asarray(host).cumsum().get())
+        same(x.cumsum(), aw.asarray(host).cumsum().get(), 1e-6 if x.device.id.startswith("opencl") else 0)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "int32", "uint64", "float64"])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import same, sample
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 
 
 def random_view(rng, name):

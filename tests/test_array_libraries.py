@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT, python, same, sample
 from scipy import ndimage, signal, stats
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 
 
 @pytest.mark.parametrize("dtype", ["int32", "float16", "float32", "complex128"])
@@ -29,6 +29,7 @@ def test_matmul(dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.opencl(runs=False)
 def test_factorisations(dtype):
     tolerance = 2e3 * np.finfo(dtype).eps
     square = sample((2, 5, 5), dtype)
@@ -59,6 +60,7 @@ def test_factorisations(dtype):
         assert aw.allclose(aw.linalg.vector_norm(vectors, axis=1), 1)
 
 
+@pytest.mark.opencl(runs=False)
 def test_matrices_that_will_not_do():
     with pytest.raises(np.linalg.LinAlgError, match="Singular"):
         aw.linalg.inv(aw.ones((3, 3)))
@@ -68,6 +70,7 @@ def test_matrices_that_will_not_do():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.opencl(runs=False)
 def test_fft(dtype):
     values = {"r": sample((3, 6, 5, 4), dtype), "c": sample((3, 6, 5, 4), np.result_type(dtype, 1j))}
     for call in (
@@ -207,6 +210,7 @@ def test_packed_keeps_its_symmetry():
 
 
 @pytest.mark.parametrize("skew", [False, True])
+@pytest.mark.opencl(runs=False)
 def test_packed_helpers_for_kernels(skew):
     module = aw.Module(
         """#include <anywarp/packed.cuh>
@@ -228,6 +232,7 @@ def test_packed_helpers_for_kernels(skew):
     same(tensor.to_dense(), dense.get())
 
 
+@pytest.mark.opencl(runs=False)
 def test_the_large_tensor_example(device):
     done = python(
         f"import runpy, sys; sys.argv[1:] = ['20']; runpy.run_path({str(ROOT / 'examples/large_tensor.py')!r})", device

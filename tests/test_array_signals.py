@@ -7,7 +7,7 @@ import scipy.ndimage
 import scipy.signal
 from conftest import same, sample
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 GAPS = np.array([[1, np.nan, -np.inf], [np.nan, np.nan, np.inf]])
 
 
@@ -33,7 +33,7 @@ def test_numpys_functions(work):
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
-def test_convolutions(mode):
+def test_convolutions(mode, device):
     for n, m in [(1, 1), (5000, 4), (3, 8), (6, 6), (7, 2)]:
         a, b = sample(n, complex), sample(m, complex, 1)
         for name in ("convolve", "correlate"):
@@ -41,6 +41,8 @@ def test_convolutions(mode):
     for shapes in [((9,), (4,)), ((3,), (8,)), ((8, 9), (4, 3)), ((2, 3), (4, 6)), ((4, 5, 6), (2, 3, 2))]:
         a, b = sample(shapes[0]), sample(shapes[1], seed=1)
         for name in ("convolve", "correlate", "fftconvolve", *["correlate2d"] * (a.ndim == 2 and a.size > b.size)):
+            if device == "opencl" and (name == "fftconvolve" or a.ndim > 2):
+                continue
             same(getattr(aw.signal, name)(a, b, mode), getattr(scipy.signal, name)(a, b, mode), atol=1e-10)
 
 

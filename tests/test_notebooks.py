@@ -206,3 +206,8 @@ def test_check(cell):
     result = cell("%%cuda --check\n" + PRINT % ("", "1"))
     assert (result.traceback, result.shown["text/plain"]) == (None, "anywarp check: no findings\n")
     assert cell("%%cuda --check\noops").traceback == ["anywarp: the cell failed with exit status 1"]
+
+
+def test_hip(cell):
+    source = PRINT.replace("cuda", "hip") % ("#include <hip/hip_runtime.h>", "hipBlockDim_x + VALUE")
+    assert cell(f'%%hip -c "-DVALUE=4"\n{source}') == Result("5\n")

@@ -15,7 +15,7 @@ from anywarp.cuda.translate import program
 from conftest import python, sample
 from random_functions import Maker
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 
 
 def like_python(*arguments, rtol=0):
@@ -292,6 +292,7 @@ def test_globals_are_frozen_when_it_is_compiled(monkeypatch):
     assert out[0] == 2
 
 
+@pytest.mark.opencl(runs=False)
 def test_device_functions():
     @cuda.jit(device=True)
     def split(x, at=2):
@@ -350,6 +351,22 @@ def test_shared_local_and_dynamic_memory():
     np.testing.assert_array_equal(again, c)
 
 
+def test_threads_that_have_returned_count_as_arrived():
+    @cuda.jit
+    def rotate(x, votes):
+        t = cuda.threadIdx.x - 3
+        if not 0 <= t < len(x):
+            return
+        for _ in range(5):
+            left = x[t - 1]
+            votes[t] += cuda.syncthreads_count(left > 30)
+            x[t] = left
+            cuda.syncthreads()
+
+    rotate[1, 96](x := np.arange(40), votes := np.zeros(40, int))
+    assert (x.tolist(), set(votes)) == (np.roll(np.arange(40), 5).tolist(), {45})
+
+
 @pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64", "float32", "float64"])
 def test_atomics(dtype):
     @cuda.jit
@@ -385,6 +402,7 @@ def test_atomics_of_bits_and_nan():
     assert (words.tolist(), reals.tolist()) == ([5, 127, 128, 7, 1, 3, 8], [5, 1])
 
 
+@pytest.mark.opencl(runs=False)
 def test_warps():
     @cuda.jit
     def warp(x, out):
@@ -421,6 +439,7 @@ def test_names_that_cpp_has_a_use_for():
         int[0] = math.sqrt(sqrt + new) + M_PI + _ + __x + threadIdx + t1
 
 
+@pytest.mark.opencl(runs=False)
 def test_print(device):
     done = python(
         r"""

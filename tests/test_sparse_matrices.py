@@ -10,7 +10,7 @@ import scipy.sparse as host
 from anywarp import sparse
 from conftest import devices, same, sample
 
-pytestmark = pytest.mark.usefixtures("current")
+pytestmark = [pytest.mark.opencl, pytest.mark.usefixtures("current")]
 TYPES = ["float32", "float64", "complex64", "complex128", "int64"]
 
 

@@ -17,7 +17,11 @@ from conftest import ROOT, same, sample
 sys.path.append(str(ROOT / "benchmarks"))
 import sparse_problems as problems
 
-pytestmark = [pytest.mark.usefixtures("current"), pytest.mark.filterwarnings("ignore:.*SuperLU solves on the host")]
+pytestmark = [
+    pytest.mark.opencl,
+    pytest.mark.usefixtures("current"),
+    pytest.mark.filterwarnings("ignore:.*SuperLU solves on the host"),
+]
 SOLVERS = [linalg.cg, linalg.bicgstab, linalg.gmres, linalg.minres]
 PRECONDITIONERS = [linalg.jacobi, linalg.chebyshev, linalg.ilu0, linalg.amg]
 
@@ -148,6 +152,7 @@ def test_dirichlet_rows_do_not_stop_a_long_cg():
     assert (info, info.iterations > 1100) == (0, True)
 
 
+@pytest.mark.opencl(runs=False)
 def test_an_operator_made_of_a_kernel():
     source = """__global__ void line(const double* x, double* y, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;

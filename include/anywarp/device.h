@@ -28,16 +28,17 @@ struct Dim3 {
 };
 
 /// Whose libraries can work on a device's memory.
-enum class Platform : std::uint8_t { host, cuda };
+enum class Platform : std::uint8_t { host, cuda, opencl };
 
 /// What a device is and what it can do.
 struct DeviceInfo {
-  std::string id;  ///< What `open_device` takes: "cpu", "cuda:0".
+  std::string id;  ///< What `open_device` takes: "cpu", "cuda:0", "opencl:1".
   std::string name;
   std::size_t memory_bytes = 0;
+  std::size_t max_allocation_bytes = SIZE_MAX;
   int compute_major = 0, compute_minor = 0;
   int multiprocessors = 0;
-  int warp_size = 0;
+  int warp_size = 0;  ///< Zero if it has no warp operations.
   std::uint32_t max_threads_per_block = 0;
   Dim3 max_block, max_grid;
   std::size_t shared_bytes_per_block = 0;      ///< What a CUDA program gets without asking for more.
@@ -47,6 +48,9 @@ struct DeviceInfo {
   int ordinal = 0;  ///< Among that platform's devices.
   /// Threads are vector lanes: neighbouring addresses are cheap only if the compiler can see that they are.
   bool threads_are_lanes = false;
+  bool has_float64 = true;
+  /// Blocks of one launch can see each other's stores, and wait for earlier ones.
+  bool blocks_communicate = true;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -115,12 +119,20 @@ struct KernelResources {
   std::uint32_t max_threads_per_block = 0;
 };
 
+struct ParameterType {
+  std::size_t size = 0, alignment = 1;
+  std::size_t target_size = 0, target_alignment = 1;  ///< Of what a pointer points to.
+  std::string spelling;                               ///< As C++ is demangled: "float const*".
+};
+
 /// A compiled `__global__` function. It keeps its module alive.
 class Kernel {
  public:
   virtual ~Kernel() = default;
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::vector<std::size_t> parameter_sizes() const = 0;
+  /// If its compiler has told them unasked.
+  [[nodiscard]] virtual std::optional<std::vector<ParameterType>> parameter_types() const { return std::nullopt; }
   [[nodiscard]] virtual std::size_t static_shared_bytes() const = 0;
   [[nodiscard]] virtual KernelResources resources() const = 0;
 };
@@ -138,6 +150,14 @@ class Module {
   [[nodiscard]] virtual Memory variable(std::string_view name) = 0;
 };
 
+enum class Dialect : std::uint8_t {
+  cuda,    ///< CUDA C++, for any device but OpenCL's.
+  opencl,  ///< OpenCL C, for those alone.
+  /// CUDA C++ for every device, as anywarp generates it. For OpenCL it is written out as OpenCL C, and there it cannot
+  /// have variables, warp operations, or pointers that are kept in memory.
+  portable,
+};
+
 struct CompileOptions {
   std::string file_name = "kernel.cu";  ///< What diagnostics call the source.
   std::vector<std::string> names;       ///< Templates to instantiate: "reduce<float, 256>".
@@ -147,10 +167,11 @@ struct CompileOptions {
   std::string standard = "c++17";
   bool fuse_multiply_add = true;
   bool hide_warnings = false;
-  std::vector<std::string> gpu_flags;  ///< Those of NVRTC's that only tune a GPU's code.
+  std::vector<std::string> gpu_flags;  ///< Those of NVRTC's that only tune a GPU's code, or OpenCL's own.
   bool device_launches = false;        ///< Kernels may launch others, as with nvcc's -rdc.
   /// The texts of the files that `#line` names, for findings and profiles to quote.
   std::map<std::string, std::string> quoted;
+  Dialect dialect = Dialect::cuda;
 };
 
 /// A point in a stream's work.
@@ -209,7 +230,7 @@ class Device {
   [[nodiscard]] Memory allocate(std::size_t bytes, MemoryKind kind = MemoryKind::device) {
     return {do_allocate(bytes, kind)};
   }
-  /// Compiles CUDA C++ device code, or takes it from the disk cache.
+  /// Compiles device code, or takes it from the disk cache.
   [[nodiscard]] std::shared_ptr<Module> compile(std::string_view source, const CompileOptions& options = {});
   /// Memory of this device that another library allocated, and `owner` keeps alive.
   [[nodiscard]] virtual Memory adopt(std::uintptr_t address, std::size_t bytes, std::shared_ptr<void> owner) = 0;
@@ -228,11 +249,12 @@ class Device {
   virtual std::shared_ptr<Module> do_compile(std::string_view source, const CompileOptions& options) = 0;
 };
 
-/// Opens "cpu", "cuda", "cuda:N" or "auto", which takes a GPU if one is usable and otherwise says so on standard error.
-/// With no name, `ANYWARP_DEVICE` chooses, and then "auto". A device lives until the process ends.
+/// Opens "cpu", "cuda", "opencl", one with ":N", or "auto", which takes an NVIDIA GPU if one is usable and otherwise
+/// says so on standard error. With no name, `ANYWARP_DEVICE` chooses, and then "auto". A device lives until the process
+/// ends.
 Device& open_device(std::string_view name = {});
 
-/// Every usable device, GPUs first.
+/// Every usable device: NVIDIA's, OpenCL's, and last the CPU.
 std::vector<Device*> devices();
 
 /// A thread that waits for the CPU device calls `check` every 50 ms. If that throws, the kernels launched so far are

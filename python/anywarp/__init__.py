@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
 __version__ = "0.1.0"
-_SUBMODULES = ("compat", "cuda", "fft", "linalg", "ndimage", "packed", "random", "signal", "sparse")
+_SUBMODULES = ("compat", "cuda", "fft", "linalg", "ndimage", "opencl", "packed", "random", "signal", "sparse")
 
 if native_folder() not in __path__:
     __path__.append(native_folder())

@@ -24,7 +24,7 @@ def device_numbered(number: int | None) -> Device:
 
 def number_of(device: Device) -> int:
     """Return its number among those."""
-    return int(device.id.partition(":")[2] or 0)
+    return int(device.id.partition(":")[2].partition("+")[0] or 0)
 
 
 def runtime_attributes(device: Device) -> dict[str, int]:
@@ -41,6 +41,6 @@ def driver_attributes(device: Device) -> dict[str, int]:
 
 
 def compute_capability(device: Device) -> tuple[int, int]:
-    """Return the major and the minor number."""
+    """Return the major and the minor number, which are zero for an OpenCL device."""
     found = runtime_attributes(device)
-    return found["ComputeCapabilityMajor"], found["ComputeCapabilityMinor"]
+    return found.get("ComputeCapabilityMajor", 0), found.get("ComputeCapabilityMinor", 0)

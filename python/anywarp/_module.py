@@ -1,4 +1,4 @@
-"""Kernels from CUDA C++ source."""
+"""Kernels from CUDA C++ or OpenCL C source."""
 
 import os
 import shlex
@@ -10,7 +10,7 @@ from anywarp._core import Array, Device
 
 
 class Module:
-    """CUDA C++ device code, compiled for one device.
+    """Device code, compiled for one device.
 
     ``module["name"]`` is a kernel, or a ``__device__`` or ``__constant__`` variable as an array.
     """
@@ -23,20 +23,27 @@ class Module:
         options: Sequence[str] | str = (),
         headers: Mapping[str, str] | None = None,
         device: Device | str | None = None,
-        file_name: str = "kernel.cu",
+        file_name: str | None = None,
+        language: str = "cuda",
     ) -> None:
         """Compile `source`, which is text, or a `Path` to read.
 
         `names` are templates to instantiate, `options` nvcc's flags, and `headers` texts by the names that they are
-        included by. `file_name` is what messages call the source.
+        included by. `file_name` is what messages call the source. `language` is "cuda", which takes HIP's spellings
+        too, or "opencl".
         """
+        if language not in {"cuda", "opencl"}:
+            raise ValueError(f"Module: the language is 'cuda' or 'opencl', not {language!r}")
+        file_name = file_name or ("kernel.cl" if language == "opencl" else "kernel.cu")
         flags = shlex.split(options) if isinstance(options, str) else list(options)
         if not isinstance(source, str):
             file_name = os.fspath(source)
             flags.append("-I" + str(Path(source).resolve().parent).replace(",", "\\,"))
             source = Path(source).read_text(encoding="utf-8", errors="replace")
         listed = [names] if isinstance(names, str) else list(names)
-        self._compiled = _core._Module.compile(source, file_name, listed, flags, dict(headers or {}), device)
+        self._compiled = _core._Module.compile(
+            source, file_name, listed, flags, dict(headers or {}), device, {}, _core._Dialect[language]
+        )
 
     @property
     def device(self) -> Device:

@@ -110,6 +110,7 @@ NB_MODULE(_core, module) {
   bind_libraries(module);
   bind_kernels(module);
   bind_dispatcher(module);
+  bind_opencl(module);
   bind_checking(module);
   bind_profiling(module);
   nb::module_ sparse = module.def_submodule("_sparse");

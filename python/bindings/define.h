@@ -101,6 +101,7 @@ void bind_functions(nb::module_& module);
 void bind_libraries(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_dispatcher(nb::module_& module);
+void bind_opencl(nb::module_& module);
 void bind_checking(nb::module_& module);
 void bind_profiling(nb::module_& module);
 void bind_sparse(nb::module_& module);

@@ -72,6 +72,8 @@ void bind_device(nb::module_& module) {
   limit("id", &DeviceInfo::id);
   limit("name", &DeviceInfo::name);
   limit("total_bytes", &DeviceInfo::memory_bytes);
+  limit("max_allocation_bytes", &DeviceInfo::max_allocation_bytes);
+  limit("has_float64", &DeviceInfo::has_float64);
   limit("multiprocessors", &DeviceInfo::multiprocessors);
   limit("warp_size", &DeviceInfo::warp_size);
   limit("max_threads_per_block", &DeviceInfo::max_threads_per_block);
@@ -173,7 +175,7 @@ void bind_devices(nb::module_& module) {
         for (Device* device : devices()) all.push_back({&Context::of(*device)});
         return all;
       },
-      "Every usable device, GPUs first.");
+      "Every usable device: NVIDIA's, OpenCL's, and last the CPU.");
   module.def(
       "current_stream", [](nb::handle device) { return StreamRef{to_context(device).timeline().shared_from_this()}; },
       "device"_a = nb::none());

@@ -17,7 +17,7 @@ namespace anywarp::bindings {
 namespace {
 
 constexpr Size kPieceBytes = Size{8} << 20;
-constexpr int kDeepestNesting = 64;
+constexpr int kDeepestNesting = 64, kOpenclInDlpack = 4;
 /// DLPack's type code for each `Kind`.
 constexpr std::array<std::uint8_t, 5> kTypeCodes{6, 1, 0, 2, 5};
 
@@ -190,6 +190,8 @@ Array import_dlpack(nb::handle value) {
 }
 
 OptionalArray import_from_gpu(nb::handle value) {
+  if (nb::hasattr(value, "base_data") && nb::hasattr(value, "queue"))
+    return nb::cast<Array>(sibling("opencl").attr("from_pyopencl")(value));
   const nb::object interface = nb::getattr(value, "__cuda_array_interface__", nb::none());
   if (nb::hasattr(value, "__dlpack_device__") &&
       to_shape(value.attr("__dlpack_device__")()).at(0) == nb::device::cuda::value)
@@ -260,6 +262,7 @@ nb::object host_view(const Array& x) {
 
 nb::tuple dlpack_device(const Array& x) {
   const DeviceInfo& device = x.context().info;
+  if (device.platform == Platform::opencl) return nb::make_tuple(kOpenclInDlpack, device.ordinal);
   return nb::make_tuple(device.platform == Platform::cuda ? nb::device::cuda::value : nb::device::cpu::value,
                         device.ordinal);
 }
@@ -289,7 +292,7 @@ nb::object export_dlpack(const Array& x, nb::handle stream, nb::handle max_versi
 nb::dict cuda_array_interface(const Array& x) {
   Context& context = x.context();
   if (context.info.platform != Platform::cuda)
-    throw nb::attribute_error("an array on the CPU device has no __cuda_array_interface__; use DLPack");
+    throw nb::attribute_error("only an array on an NVIDIA GPU has a __cuda_array_interface__; use DLPack");
   Shape strides = x.strides;
   for (Size& stride : strides) stride *= bytes_of(x.dtype);
   nb::dict interface;

@@ -161,13 +161,18 @@ void bind_kernel(nb::module_& module) {
 
 void bind_kernels(nb::module_& module) {
   using Words = std::vector<std::string>;
+  nb::enum_<Dialect>(module, "_Dialect")
+      .value("cuda", Dialect::cuda)
+      .value("opencl", Dialect::opencl)
+      .value("portable", Dialect::portable);
   bind_launcher(module);
   bind_kernel(module);
   nb::class_<TypedModule>(module, "_Module")
       .def_static(
           "compile",
           [](std::string source, std::string file_name, Words names, const Words& flags,
-             std::map<std::string, std::string> headers, nb::handle device, std::map<std::string, std::string> quoted) {
+             std::map<std::string, std::string> headers, nb::handle device, std::map<std::string, std::string> quoted,
+             Dialect dialect) {
             Context& context = to_context(device);
             std::shared_ptr<TypedModule> made;
             context.wait([&] {
@@ -175,12 +180,13 @@ void bind_kernels(nb::module_& module) {
                                                    CompileOptions{.file_name = std::move(file_name),
                                                                   .names = std::move(names),
                                                                   .headers = std::move(headers),
-                                                                  .quoted = std::move(quoted)},
+                                                                  .quoted = std::move(quoted),
+                                                                  .dialect = dialect},
                                                    flags);
             });
             return made;
           },
-          "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none(), "quoted"_a = nb::dict())
+          "source"_a, "file_name"_a, "names"_a, "flags"_a, "headers"_a, "device"_a.none(), "quoted"_a, "dialect"_a)
       .def("kernel",
            [](TypedModule& self, const std::string& name) {
              TypedKernel found;

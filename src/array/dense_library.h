@@ -26,6 +26,7 @@ class DenseLibrary {
   virtual Array fft(const Array& x, const Shape& lengths, Transform transform) = 0;
 };
 
+bool has_dense_library(const Context& context);
 DenseLibrary& dense_library(Context& context);
 
 /// The host's library comes from whoever embeds the core: the Python package gives NumPy's.

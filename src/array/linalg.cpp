@@ -66,11 +66,13 @@ Array matmul(const Array& a, const Array& b) {
   if (b.rank() == 1) return pick(matmul(a, expand_dims(b, {1})), -1, 0);
   const DType dtype = promote(a.dtype, b.dtype);
   const Shape stack = broadcast_shapes(stack_shape(a), stack_shape(b));
+  Context& context = common_context(std::array{a, b});
   // No vendor multiplies integers.
-  if (!is_inexact(dtype) || a.size() == 0 || b.size() == 0)
-    return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), Shape{-2}, dtype);
-  return dense_library(common_context(std::array{a, b}))
-      .matmul(stacked_to(astype(a, dtype), stack), stacked_to(astype(b, dtype), stack));
+  if (!is_inexact(dtype) || a.size() == 0 || b.size() == 0 || !has_dense_library(context)) {
+    const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
+    return astype(sum(expand_dims(astype(a, wide), {-1}) * expand_dims(b, {-3}), Shape{-2}, wide), dtype);
+  }
+  return dense_library(context).matmul(stacked_to(astype(a, dtype), stack), stacked_to(astype(b, dtype), stack));
 }
 
 Array tensordot(const Array& a, const Array& b, const Shape& axes_a, const Shape& axes_b) {

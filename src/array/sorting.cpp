@@ -24,7 +24,9 @@ Array sort_rows(const Array& x, bool descending, bool tracked) {
   Timeline& timeline = context.timeline();
   const int bits = 8 * bytes_of(x.dtype);
   // As many as shared memory holds: on a GPU the runs that a tile leaves in then fill whole cache lines.
-  const int items = (bits == 64 ? 8 : 16) * (tracked || context.info.threads_are_lanes ? 1 : 2);
+  // Without warps, each item costs three barriers.
+  const int items =
+      context.info.warp_size == 0 ? 4 : (bits == 64 ? 8 : 16) * (tracked || context.info.threads_are_lanes ? 1 : 2);
   const std::uint64_t sign = kind_of(x.dtype) >= Kind::signed_integer ? std::uint64_t{1} << (bits - 1) : 0;
   std::string source = fmt::format(
       "using Key = uint{}_t;\nconstexpr Key kSignBit = {}ULL, kInfinity = {}ULL;\nconstexpr int kItems = {};\n"

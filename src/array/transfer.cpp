@@ -109,6 +109,9 @@ Array borrow(Context& context, std::uintptr_t address, Shape shape, Shape stride
 }
 
 std::uintptr_t lend(const Array& x) {
+  if (x.context().info.platform == Platform::opencl)
+    fail(ErrorKind::unsupported,
+         "OpenCL's memory has no addresses to share; use anywarp.opencl.to_pyopencl, or copy it");
   x.storage->expose();
   Context& context = x.context();
   Timeline& timeline = context.timeline();

@@ -15,9 +15,12 @@ int list_devices() {
     fmt::print("{}: {}\n", info.id, info.name);
     row("memory",
         fmt::format("{}, of which {} free", format_bytes(info.memory_bytes), format_bytes(device->free_bytes())));
-    row("compute capability", fmt::format("{}.{}", info.compute_major, info.compute_minor));
+    if (info.max_allocation_bytes < info.memory_bytes)
+      row("largest allocation", format_bytes(info.max_allocation_bytes));
+    if (info.compute_major > 0) row("compute capability", fmt::format("{}.{}", info.compute_major, info.compute_minor));
+    row("float64", info.has_float64 ? "yes" : "no");
     row("multiprocessors", std::to_string(info.multiprocessors));
-    row("warp size", std::to_string(info.warp_size));
+    row("warp size", info.warp_size > 0 ? std::to_string(info.warp_size) : "no warp operations");
     row("largest block", fmt::format("{} threads, within {}", info.max_threads_per_block, extent(info.max_block)));
     row("largest grid", extent(info.max_grid));
     row("shared memory", fmt::format("{} a block, or {} on request", format_bytes(info.shared_bytes_per_block),

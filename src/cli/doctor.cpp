@@ -7,6 +7,7 @@
 #include "base/platform/nvidia.h"
 #include "base/platform/process.h"
 #include "base/text.h"
+#include "cli/self_test.h"
 #include "cli/verbs.h"
 #include "device/registry.h"
 #include "program/build.h"
@@ -59,7 +60,7 @@ Checkup try_cache() {
 
 }  // namespace
 
-int doctor() {
+int doctor(bool tests_devices) {
   fmt::print("anywarp {} in {}{}\n", installation::version(), installation::library_folder().parent_path().string(),
              platform::is_wsl() ? ", under WSL" : "");
   bool healthy = true;
@@ -71,6 +72,7 @@ int doctor() {
                                       : "PROBLEM",
                line.subject, line.detail);
     if (!line.remedy.empty()) fmt::print("        to mend it: {}\n", line.remedy);
+    std::fflush(stdout);  // A device's driver may crash in what comes next.
     healthy = healthy && line.state != broken;
   };
   show(try_cache());
@@ -79,6 +81,7 @@ int doctor() {
       Backend& backend = registration.load();
       const std::vector<Checkup> lines = backend.examine();
       std::ranges::for_each(lines, show);
+      if (!registration.runs_cuda) continue;
       if (!std::ranges::all_of(lines, [](const Checkup& line) { return line.state == found; })) continue;
       show(try_program(backend));
       any_device = true;
@@ -87,6 +90,10 @@ int doctor() {
       show({optional ? absent : broken, std::string(registration.hardware), error.what(),
             error.kind() == ErrorKind::unavailable ? "run `make` in anywarp's source folder" : ""});
     }
+  }
+  for (Device* device : tests_devices ? devices() : std::vector<Device*>()) {
+    fmt::print("\nself-test of {}, {}\n", device->info().id, device->info().name);
+    self_test(*device, show);
   }
   return healthy ? 0 : 1;
 }

@@ -13,8 +13,9 @@ constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there
   anywarp profile    runs it likewise, and tells why it is slow
   anywarp python     runs Python with CuPy, Numba's CUDA, PyCUDA and cuda.core served by anywarp
   anywarp kernel install   registers such a Python with Jupyter
+  anywarp translate  converts a source file between the CUDA and HIP spellings
   anywarp devices    the limits and memory of each device
-  anywarp doctor     what was found, what is missing, and how to mend it
+  anywarp doctor     what was found, what is missing, and how to mend it; --self-test also tests each device
   anywarp --version
 
 With --help, each of the first three lists its options and the compiler flags.
@@ -30,6 +31,8 @@ int dispatch(const Words& words) {
   if (verb == "run") return run(rest);
   if (verb == "check") return check(rest);
   if (verb == "profile") return profile(rest);
+  if (verb == "translate") return translate(rest);
+  if (verb == "doctor" && rest == Words{"--self-test"}) return doctor(true);
   if (verb == "python" || verb == "kernel")
     fail(ErrorKind::unsupported, "`anywarp {}` belongs to the Python package; run `python -m anywarp {}`", verb, verb);
   const bool known = verb == "devices" || verb == "doctor";
@@ -44,12 +47,13 @@ int dispatch(const Words& words) {
   }
   if (!known) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
-         is_file(verb) ? "; did you mean `anywarp run " + verb + "`?"
-                       : suggestion(verb, {"run", "check", "profile", "python", "kernel", "devices", "doctor"}));
+         is_file(verb)
+             ? "; did you mean `anywarp run " + verb + "`?"
+             : suggestion(verb, {"run", "check", "profile", "python", "kernel", "translate", "devices", "doctor"}));
   }
   if (!rest.empty())
     fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());
-  return verb == "devices" ? list_devices() : doctor();
+  return verb == "devices" ? list_devices() : doctor(false);
 }
 
 }  // namespace

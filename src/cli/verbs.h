@@ -13,7 +13,8 @@ int run(const Words& words);
 int check(const Words& words);
 int profile(const Words& words);
 int list_devices();
-int doctor();
+int translate(const Words& words);
+int doctor(bool tests_devices);
 
 /// Calls `command` and turns what it throws into a message and a status: 2 for a wrong command line, otherwise 1.
 int report_failures(const std::function<int()>& command);

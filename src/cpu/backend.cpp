@@ -6,6 +6,7 @@
 #include "cpu/check/session.h"
 #include "cpu/frontend/module_source.h"
 #include "cpu/frontend/toolchain.h"
+#include "cpu/opencl_c/portable_module.h"
 #include "cpu/profile/session.h"
 #include "cpu/runtime/launch.h"
 #include "cpu/runtime/machine.h"
@@ -183,6 +184,10 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Checker> start_checker() override { return check::start_checker(); }
   std::unique_ptr<Profiler> start_profiler(const ProfilerOptions& options) override {
     return profile::Session::start(options);
+  }
+
+  std::unique_ptr<PortableModule> compile_portable(std::string_view source, const CompileOptions& options) override {
+    return cpu::compile_portable(source, options);
   }
 
   std::vector<Checkup> examine() override {

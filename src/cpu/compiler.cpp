@@ -21,6 +21,8 @@
 #include "cpu/lower/maths_library.h"
 #include "cpu/lower/module_layout.h"
 #include "cpu/lower/pointer_tags.h"
+#include "cpu/opencl_c/narrow.h"
+#include "cpu/opencl_c/print.h"
 #include "cpu/profile/instrument.h"
 #include "cpu/scalar/lower_threads.h"
 #include "cpu/scalar/steps.h"
@@ -236,6 +238,29 @@ std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view b
   finish_step(*module, "simd");
   facts.frame_bytes = frame_bytes(entry);
   return CompiledKernel{emit_object(*module), std::move(facts)};
+}
+
+std::variant<OpenclText, Refusal> compile_to_opencl_c(std::string_view bitcode, const std::string& kernel,
+                                                      bool strict) {
+  LLVMContext context;
+  const auto module = parse(bitcode, context);
+  Function& body = find_kernel(*module, kernel);
+  const ModuleSummary all = summarize(*module);
+  const KernelSummary& summary = *std::ranges::find(all.kernels, kernel, &KernelSummary::symbol);
+  opencl_c::freeze_variables(*module);
+  Function& thread = isolate_kernel(*module, body);
+  std::vector<std::string> failures = opencl_c::number_failures(thread);
+  optimize(*module, std::nullopt);
+  try {
+    expand_divisions(thread, Divisions::all);
+    opencl_c::expand_memory_operations(thread);
+    run_passes(*module,
+               "function(sroa<modify-cfg>,scalarizer<load-store>,lower-switch,early-cse,adce,unreachableblockelim)");
+    finish_step(*module, "narrow");
+    return opencl_c::print(thread, summary, std::move(failures), strict);
+  } catch (const Refusal& refusal) {
+    return refusal;
+  }
 }
 
 }  // namespace anywarp::cpu

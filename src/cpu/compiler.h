@@ -8,6 +8,7 @@
 
 #include "anywarp/device.h"
 #include "cpu/abi.h"
+#include "device/portable.h"
 
 namespace anywarp::cpu {
 
@@ -16,7 +17,8 @@ struct CompiledKernel {
   KernelFacts facts;
 };
 
-/// Why the SIMD engine leaves a kernel to the scalar engine: "it calls a recursive function".
+/// Why the SIMD engine leaves a kernel to the scalar engine, or OpenCL C cannot say it: "it calls a recursive
+/// function".
 struct Refusal {
   std::string reason;
 };
@@ -43,5 +45,7 @@ WatchedKernel compile_for_profiler(std::string_view bitcode, const std::string& 
 /// The result holds for this block shape only.
 std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view bitcode, const std::string& kernel,
                                                               Dim3 block);
+
+std::variant<OpenclText, Refusal> compile_to_opencl_c(std::string_view bitcode, const std::string& kernel, bool strict);
 
 }  // namespace anywarp::cpu

@@ -93,6 +93,7 @@ class NvccToolchain final : public Toolchain {
     if (source.language != Language::c) words.push_back("-std=" + flags.standard);
     for (const std::string& path : flags.include_folders) words.push_back("-I" + item(path));
     for (const std::string& path : flags.system_include_folders) words.insert(words.end(), {"-isystem", item(path)});
+    words.insert(words.end(), {"-isystem", item(installation::data_folder() / "hip")});
     for (const std::string& path : flags.pre_includes) words.insert(words.end(), {"-include", item(path)});
     for (const std::string& flag : flags.macros) words.push_back(macro(flag));
     if (!flags.fuse_multiply_add) words.emplace_back("--fmad=false");

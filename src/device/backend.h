@@ -6,6 +6,7 @@
 
 #include "anywarp/device.h"
 #include "check/checker.h"
+#include "device/portable.h"
 #include "profile/profile.h"
 
 namespace anywarp {
@@ -31,6 +32,11 @@ class Backend {
   virtual std::unique_ptr<Checker> start_checker() { return nullptr; }
   /// Null if it cannot count what a GPU would do.
   virtual std::unique_ptr<Profiler> start_profiler(const ProfilerOptions& /*options*/) { return nullptr; }
+  /// Null if it has no compiler of its own.
+  virtual std::unique_ptr<PortableModule> compile_portable(std::string_view /*source*/,
+                                                           const CompileOptions& /*options*/) {
+    return nullptr;
+  }
   virtual std::vector<Checkup> examine() = 0;
 };
 

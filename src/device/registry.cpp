@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "cuda/backend.h"
+#include "opencl/backend.h"
 
 namespace anywarp {
 namespace {
@@ -29,6 +30,7 @@ DeviceChoice choose_automatically(const std::function<void(const DeviceChoice&)>
   std::vector<std::string> reasons;
   for (const Registration& backend : registrations()) {
     if (&backend == &registrations().back()) break;
+    if (!backend.runs_cuda) continue;
     try {
       try_device({&backend, 0});
       return {&backend, 0};
@@ -47,6 +49,7 @@ DeviceChoice choose_automatically(const std::function<void(const DeviceChoice&)>
 const std::vector<Registration>& registrations() {
   static const std::vector<Registration> all{
       {"cuda", "NVIDIA GPU", platform::has_nvidia_hardware, cuda::backend},
+      {"opencl", "OpenCL", [] { return false; }, opencl::backend, false},
       {"cpu", "CPU", [] { return true; }, load_cpu_backend},
   };
   return all;

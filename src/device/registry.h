@@ -16,6 +16,7 @@ struct Registration {
   bool (*present)();
   /// Loads the back end on first use. Throws `unavailable`.
   Backend& (*load)();
+  bool runs_cuda = true;  ///< Otherwise `auto` passes it over.
 };
 
 /// In order of preference. The last one is what `auto` falls back to.

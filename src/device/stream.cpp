@@ -89,6 +89,13 @@ std::shared_ptr<Module> Device::compile(std::string_view source, const CompileOp
   if (source.find('\0') != std::string_view::npos) {
     fail(ErrorKind::invalid_argument, "{}: the source holds a zero byte; it must be UTF-8 text", options.file_name);
   }
+  if (options.dialect != Dialect::portable &&
+      (options.dialect == Dialect::opencl) != (info().platform == Platform::opencl)) {
+    fail(ErrorKind::unsupported, "{} cannot run {}", info().id,
+         options.dialect == Dialect::opencl
+             ? "OpenCL C source; choose an OpenCL device"
+             : "CUDA C++ source; write the kernel in Python or OpenCL C, or choose another device");
+  }
   const Stopwatch stopwatch(compile_seconds());
   return do_compile(source, options);
 }

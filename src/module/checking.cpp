@@ -68,6 +68,8 @@ void launch_checked(const ReadyLaunch& launch) {
   const auto& [kernel, timeline, shape, arguments, pointers] = launch;
   const std::shared_ptr<Checker> held = checker();
   Context& context = timeline.context;
+  if (kernel.module->options().dialect == Dialect::opencl)
+    fail(ErrorKind::unsupported, "{}: the checker cannot run OpenCL C", kernel.name);
   check_launch_limits(context.info, *kernel.kernel, shape);
   context.synchronize();
   if (context.info.platform == Platform::host) {

@@ -67,6 +67,9 @@ void start_profiling(Context& context, const ProfilerOptions& options, bool repl
   if (running() || Pool::check)
     fail(ErrorKind::invalid_argument, "the {} is running already; only one of the two can",
          running() ? "profiler" : "checker");
+  if (context.info.platform == Platform::opencl)
+    fail(ErrorKind::unsupported,
+         "the profiler does not work on {}; profile on the CPU device, or time with aw.benchmark", context.info.id);
   auto state = std::make_shared<Profiling>(
       Profiling{context, options, find_gpu_model(model.empty() ? nearest_gpu_model(context.info.name) : model)});
   finish_all();

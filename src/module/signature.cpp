@@ -35,20 +35,13 @@ void read_element(KernelType& type, const std::string& name) {
   type.any_sign = name == "char";
 }
 
-/// `text` is the arguments of an `__aw_type` in probe.cuh, as the demangler prints them: "8, 8, 4, 4, false, float
-/// const*".
-KernelType read_type(std::string text) {
-  const auto next = [&] {
-    std::string field = text.substr(0, text.find(','));
-    text.erase(0, field.size() + 2);
-    return field;
-  };
-  KernelType type;
-  for (std::size_t* number : {&type.size, &type.alignment, &type.target_size, &type.target_alignment})
-    *number = std::stoul(next());
-  const bool is_enum = next() == "true";
-  text = trim(text);
-  type.spelling = text;
+KernelType read_type(const ParameterType& told, bool is_enum) {
+  KernelType type{.spelling = told.spelling,
+                  .size = told.size,
+                  .alignment = told.alignment,
+                  .target_size = told.target_size,
+                  .target_alignment = told.target_alignment};
+  std::string text = told.spelling;
   while (text.ends_with(']') && text.find('(') == std::string::npos) {
     type.extents.insert(type.extents.begin(), std::stol(text.substr(text.rfind('[') + 1)));
     text = trim(text.substr(0, text.rfind('[')));
@@ -61,6 +54,22 @@ KernelType read_type(std::string text) {
   if (is_enum) type.dtype = find_dtype(Kind::signed_integer, static_cast<int>(type.size));
   type.any_sign |= is_enum;
   return type;
+}
+
+/// `text` is the arguments of an `__aw_type` in probe.cuh, as the demangler prints them: "8, 8, 4, 4, false, float
+/// const*".
+KernelType read_type(std::string text) {
+  const auto next = [&] {
+    std::string field = text.substr(0, text.find(','));
+    text.erase(0, field.size() + 2);
+    return field;
+  };
+  ParameterType type;
+  for (std::size_t* number : {&type.size, &type.alignment, &type.target_size, &type.target_alignment})
+    *number = std::stoul(next());
+  const bool is_enum = next() == "true";
+  type.spelling = trim(text);
+  return read_type(type, is_enum);
 }
 
 std::vector<Signature> probe(Device& device, const std::string& source, CompileOptions options,
@@ -92,6 +101,12 @@ std::vector<Signature> probe_kernels(Device& device, const std::string& source, 
   descriptions.reserve(types.size());
   for (const std::string& type : types) descriptions.push_back(fmt::format("__aw_signature<{}>", type));
   return probe(device, source, std::move(options), descriptions);
+}
+
+Signature read_signature(const std::vector<ParameterType>& parameters) {
+  Signature signature;
+  for (const ParameterType& parameter : parameters) signature.push_back(read_type(parameter, false));
+  return signature;
 }
 
 KernelType probe_variable(Device& device, const std::string& source, CompileOptions options, const std::string& name) {

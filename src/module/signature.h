@@ -27,6 +27,8 @@ using Signature = std::vector<KernelType>;
 /// Compiles `source` once more to learn the signatures of kernels, given as pointer types such as "decltype(&f)".
 std::vector<Signature> probe_kernels(Device& device, const std::string& source, CompileOptions options,
                                      const std::vector<std::string>& types);
+/// For a kernel whose compiler has told its types.
+Signature read_signature(const std::vector<ParameterType>& parameters);
 KernelType probe_variable(Device& device, const std::string& source, CompileOptions options, const std::string& name);
 
 }  // namespace anywarp::array

@@ -11,7 +11,13 @@
 namespace anywarp::array {
 namespace {
 
-void apply_flags(CompileOptions& options, const std::vector<std::string>& words) {
+void apply_flags(CompileOptions& options, std::vector<std::string> words) {
+  const auto is_opencl = [&](const std::string& word) {
+    return options.dialect == Dialect::opencl && word.starts_with("-cl-");
+  };
+  std::vector<std::string> for_opencl;
+  std::ranges::copy_if(words, std::back_inserter(for_opencl), is_opencl);
+  std::erase_if(words, is_opencl);
   const BuildOptions parsed = parse_flags(words);
   const CompileFlags& flags = parsed.compile;
   const auto refuse = [](bool given, std::string_view what) {
@@ -33,7 +39,9 @@ void apply_flags(CompileOptions& options, const std::vector<std::string>& words)
   options.fuse_multiply_add = flags.fuse_multiply_add;
   options.hide_warnings = flags.hide_warnings;
   options.device_launches = flags.relocatable;
-  options.gpu_flags = flags.gpu_flags;
+  refuse(options.dialect == Dialect::opencl && (!flags.gpu_flags.empty() || flags.relocatable),
+         "NVIDIA's flags, in OpenCL C");
+  options.gpu_flags = options.dialect == Dialect::opencl ? for_opencl : flags.gpu_flags;
   std::erase(options.gpu_flags, "--expt-relaxed-constexpr");  // NVRTC always does that, and has no such flag.
 }
 
@@ -109,6 +117,8 @@ TypedKernel TypedModule::kernel(const std::string& name) {
                     probe_kernels(context.device, source_, options, {"decltype(&" + name + ")"})[0]};
   } else {
     auto kernel = module_->kernel(name);
+    if (const auto told = kernel->parameter_types())
+      return {shared_from_this(), kernel, name, (found_[name] = {kernel, read_signature(*told)}).second};
     const bool is_symbol = std::ranges::count(symbols, name) > 0;
     found_[name] = {kernel, signature_of(is_symbol ? name : find_kernel_symbol(kernel->name(), symbols, {}))};
   }

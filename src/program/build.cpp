@@ -113,7 +113,7 @@ void make_program(Toolchain& toolchain, const BuildOptions& options, const Path&
 }  // namespace
 
 void check_output_path(const Path& output, const BuildOptions& options, std::string_view what) {
-  constexpr std::array source_endings{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
+  constexpr std::array source_endings{".cu", ".cuh", ".hip", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
   std::error_code ignored;
   const auto is_output = [&](const Input& input) { return fs::equivalent(input.path, output, ignored); };
   if (std::ranges::any_of(options.inputs, is_output) ||

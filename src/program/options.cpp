@@ -8,7 +8,9 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/platform/file_system.h"
 #include "base/text.h"
+#include "hip/translate.h"
 
 namespace anywarp {
 namespace {
@@ -73,8 +75,8 @@ void add_words(std::vector<std::string>& flags, const Use& use) {
 }
 
 void set_language(Use& use) {
-  const std::string name = one_of(use, {"cu", "c++", "c"});
-  use.language = name == "cu" ? Language::cuda : name == "c" ? Language::c : Language::cxx;
+  const std::string name = one_of(use, {"cu", "hip", "c++", "c"});
+  use.language = name == "cu" || name == "hip" ? Language::cuda : name == "c" ? Language::c : Language::cxx;
 }
 
 using enum Takes;
@@ -109,6 +111,7 @@ constexpr auto kFlags = std::to_array<Flag>({
   {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", nothing,
    [](Use& u) { u.compile.host_flags.emplace_back(u.flag.name); for_gpu(u); }},
   {"-arch", "--gpu-architecture", value, add_architectures},
+  {"-offload-arch", "--offload-arch", list, always_on},  // hipcc's. The device present decides.
   {"-code", "--gpu-code", value, add_architectures},
   {"-gencode", "--generate-code", value, add_architectures},
   {"-extended-lambda", "--extended-lambda", nothing, always_on},
@@ -197,11 +200,12 @@ Input classify(const Path& path, std::optional<Language> forced) {
     return {path, Language::object};
   }
   if (forced) return {path, *forced};
-  if (ending == ".cu" || ending == ".CU") return {path, Language::cuda};
+  if (ending == ".cu" || ending == ".CU" || ending == ".hip") return {path, Language::cuda};
   if (ending == ".c") return {path, Language::c};
-  if (ending == ".cpp" || ending == ".cc" || ending == ".cxx") return {path, Language::cxx};
-  fail(ErrorKind::invalid_argument, "{}: an input must end in .cu, .cpp, .cc, .cxx, .c, .o, .a or .so, or have `-x cu`",
-       path.string());
+  if (ending == ".cpp" || ending == ".cc" || ending == ".cxx")
+    return {path, hip::is_hip_source(platform::MappedFile(path).bytes()) ? Language::cuda : Language::cxx};
+  fail(ErrorKind::invalid_argument,
+       "{}: an input must end in .cu, .hip, .cpp, .cc, .cxx, .c, .o, .a or .so, or have `-x cu`", path.string());
 }
 
 }  // namespace

@@ -10,7 +10,9 @@ namespace anywarp::sparse {
 
 Kernels::Kernels(Context& context, std::string_view file, DType value, DType index)
     : context_(&context),
-      has_groups_(!context.info.threads_are_lanes || Pool::check != 0),
+      // The groups of a product of matrices meet apart from each other, which takes a real warp.
+      has_groups_((!context.info.threads_are_lanes || Pool::check != 0) &&
+                  (context.info.warp_size > 0 || file != "matrix_product")),
       source_(
           fmt::format("#include <anywarp/array/types.cuh>\nusing namespace aw;\nusing Value = {};\nusing Real = {};\n"
                       "using Wide = {};\nusing Index = {};\nconstexpr bool kGroups = {};\n"
@@ -44,7 +46,7 @@ void Kernels::launch(const char* name, Size blocks, std::uint32_t threads, std::
 }
 
 void Kernels::run(const char* name, Size blocks, std::uint32_t threads, Words first, Words second, Words third) const {
-  launch(name, blocks, threads, {first, second, third});
+  launch(name, blocks, context_->info.warp_size == 0 ? std::min(threads, 256U) : threads, {first, second, third});
 }
 
 Size Kernels::share_out(const char* name, Size count, Size turn, std::uint32_t threads, Words first, Words second,
@@ -61,7 +63,8 @@ Size Kernels::spread(const char* name, Size count, int group_bits, Words first, 
 }
 
 Size Kernels::stream(const char* name, Size count, Words first, Words second) const {
-  return share_out(name, count, has_groups_ ? 256 : 8192, has_groups_ ? 256 : 32, first, second, {});
+  return share_out(name, count, has_groups_ ? 256 : 8192, has_groups_ ? 256 : std::max(context_->info.warp_size, 1),
+                   first, second, {});
 }
 
 DType working_type(DType dtype) { return is_inexact(dtype) || dtype == DType::int32 ? dtype : DType::int64; }

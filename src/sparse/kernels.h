@@ -41,6 +41,7 @@ class Kernels {
  public:
   Kernels(Context& context, std::string_view file, DType value, DType index = DType::int32);
 
+  /// The kernel takes its block's size as it comes: a device without warps gets no more than 256 threads.
   void run(const char* name, Size blocks, std::uint32_t threads, Words first, Words second = {},
            Words third = {}) const;
   /// For a kernel that starts with `SPREAD`, over `count` items of 2^`group_bits` lanes each. Returns its blocks.

@@ -74,7 +74,9 @@ class OnEachDevice : public testing::TestWithParam<Device*> {
 
   Device& device = *GetParam();
   std::shared_ptr<Stream> stream = device.create_stream();
-  std::shared_ptr<Module> module = device.compile(kSource, {.names = {"sum<int, 256>"}});
+  const bool is_opencl = device.info().platform == Platform::opencl;
+  const Dialect dialect = is_opencl ? Dialect::portable : Dialect::cuda;
+  std::shared_ptr<Module> module = device.compile(kSource, {.names = {"sum<int, 256>"}, .dialect = dialect});
 };
 
 INSTANTIATE_TEST_SUITE_P(, OnEachDevice, testing::ValuesIn(devices()), [](const auto& test) {
@@ -85,7 +87,7 @@ INSTANTIATE_TEST_SUITE_P(, OnEachDevice, testing::ValuesIn(devices()), [](const 
 
 TEST_P(OnEachDevice, IsFoundByItsId) {
   EXPECT_EQ(&open_device(device.info().id), &device);
-  EXPECT_EQ(device.info().warp_size, 32);
+  EXPECT_EQ(device.info().warp_size, is_opencl ? 0 : 32);
   EXPECT_LE(device.free_bytes(), device.info().memory_bytes);
 }
 
@@ -117,6 +119,11 @@ TEST_P(OnEachDevice, PassesStructsAndSharesVariables) {
     int shift;
   };
   const Memory out = device.allocate(4 * sizeof(int));
+  if (is_opencl) {
+    EXPECT_ERROR((void)module->variable("weights"), unsupported, "has no variables");
+    EXPECT_ERROR((void)module->kernel("inner::apply"), unsupported, "variable");
+    return;
+  }
   stream->fill(module->variable("weights") + 4, 0, 4);
   for (int round = 0; round < 2; ++round) {
     stream->launch(module->kernel("inner::apply"), {{1}, {4}}, {out, Affine{1, 2.5, 10}, true});
@@ -158,9 +165,9 @@ TEST_P(OnEachDevice, NamesWhatIsWrongWithALaunch) {
 
 TEST_P(OnEachDevice, ShowsTheLineOfACompileError) {
   const auto compile = [&] {
-    (void)device.compile("__global__ void f() {\n  missing();\n}", {.file_name = "mine.cu"});
+    (void)device.compile("__global__ void f() {\n  missing();\n}", {.file_name = "mine.cu", .dialect = dialect});
   };
-  EXPECT_ERROR(compile(), compile, device.info().id == "cpu" ? "mine.cu:2:3" : "mine.cu(2)");
+  EXPECT_ERROR(compile(), compile, device.info().platform == Platform::cuda ? "mine.cu(2)" : "mine.cu:2:3");
 }
 
 TEST_P(OnEachDevice, SeesDefinesAndEditedHeaders) {
@@ -169,13 +176,17 @@ TEST_P(OnEachDevice, SeesDefinesAndEditedHeaders) {
   for (const int value : {3, 4}) {
     write_file(folder.path() / "value.h", {"constexpr int kValue = ", std::to_string(value), ";"});
     const auto made = device.compile("#include <value.h>\n__global__ void f(int* out) { *out = kValue * SCALE; }",
-                                     {.defines = {"SCALE=10"}, .include_folders = {folder.path()}});
+                                     {.defines = {"SCALE=10"}, .include_folders = {folder.path()}, .dialect = dialect});
     stream->launch(made->kernel("f"), {}, {out});
     EXPECT_EQ(to_host<int>(out), std::vector{value * 10});
   }
 }
 
 TEST_P(OnEachDevice, OrdersStreamsByEventsAndRunsApartFromTheHost) {
+  if (is_opencl) {
+    EXPECT_ERROR((void)device.allocate(4, MemoryKind::pinned), unsupported, "no pinned or managed memory");
+    return;
+  }
   const Memory flag = device.allocate(sizeof(int), MemoryKind::pinned);
   const Memory seen = device.allocate(2 * sizeof(int), MemoryKind::managed);
   volatile int& host_flag = *reinterpret_cast<int*>(flag.buffer->host_view().data());
@@ -216,7 +227,7 @@ TEST_P(OnEachDevice, ServesSeveralThreads) {
 }
 
 TEST(Devices, AreAskedForByKnownNames) {
-  EXPECT_ERROR(open_device("gpu"), invalid_argument, "unknown device `gpu`; the choices are auto, cuda, cpu");
+  EXPECT_ERROR(open_device("gpu"), invalid_argument, "unknown device `gpu`; the choices are auto, cuda, opencl, cpu");
   EXPECT_ERROR(open_device("cuda:"), invalid_argument, "unknown device");
 }
 

@@ -120,7 +120,9 @@ class Kernel(_core._Dispatcher):  # type: ignore[misc]
 
     def _specialize(self, device: Device, arguments: Sequence[object]) -> _core.Kernel:
         made = self._translate(self._kinds(arguments))
-        module = _core._Module.compile(made.text, f"{made.name}.cu", [], [*self._flags, "-w"], {}, device, made.quoted)
+        module = _core._Module.compile(
+            made.text, f"{made.name}.cu", [], [*self._flags, "-w"], {}, device, made.quoted, _core._Dialect.portable
+        )
         return _core._declare_kernel(module, made.name, made.parameters)
 
     def _launch_with_copies(self, launch: Callable[..., None], stream: Stream | None, arguments: Sequence[Any]) -> None:

@@ -35,6 +35,13 @@ class CudaMagics(Magics):
             self._run([self._workspace.save_cell(cell)], [], options)
 
     @cell_magic
+    def hip(self, line: str, cell: str) -> None:
+        """Build and run this cell of HIP, with the options of ``%%cuda``."""
+        with without_tracebacks():
+            options = run_parser("%%hip", "Builds and runs the cell.").read(line)
+            self._run([self._workspace.save_cell(cell)], [], options)
+
+    @cell_magic
     def cuda_group_save(self, line: str, cell: str) -> None:
         """Save this cell as the file ``-n NAME`` of the group ``-g GROUP``."""
         parser = Parser("%%cuda_group_save", "Saves the cell as a file. All programs can use the group `shared`.")

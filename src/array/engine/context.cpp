@@ -95,7 +95,9 @@ const Kernel& Context::kernel(const std::string& key, const char* name, const st
   if (found) return *found;
   std::shared_ptr<Module>& module = modules_[key];
   if (!module)
-    module = device.compile(source(), {.file_name = "array kernel", .fuse_multiply_add = false, .hide_warnings = true});
+    module = device.compile(
+        source(),
+        {.file_name = "array kernel", .fuse_multiply_add = false, .hide_warnings = true, .dialect = Dialect::portable});
   found = module->kernel(name);
   ++counters.kernels;
   return *found;

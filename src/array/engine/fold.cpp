@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "array/elementwise.h"
 #include "array/engine/walk.h"
+#include "array/joining.h"
+#include "array/views.h"
 #include "base/fail.h"
 
 namespace anywarp::array {
@@ -17,6 +20,11 @@ Number identity_of(Op op, DType dtype) {
          : op == Op::multiply ? Number(1)
          : op == Op::maximum  ? lowest(dtype)
                               : highest(dtype);
+}
+
+/// Negative zero leaves both zeros as they are.
+Number identity_in_scans(Op op, DType dtype) {
+  return op == Op::add && kind_of(dtype) == Kind::real ? Number(-0.0) : identity_of(op, dtype);
 }
 
 Shape axes_but(Size rank, const Shape& left_out) {
@@ -50,6 +58,56 @@ Size blocks_across(const Context& context, const Program& program, Size lines, W
   walk.threads = 128;
   walk.variant = context.info.threads_are_lanes && program.extents.size() > 2 && width >= kWarp / 2;
   return walk.variant ? lines / width * divide_up(width, 128) : divide_up(lines, 128);
+}
+
+Array scan_lines(Op op, const Array& x, Size axis, bool may_go_along) {
+  Context& context = x.context();
+  Array out = Storage::allocate(context, x.shape, x.dtype);
+  if (x.size() == 0) return out;
+  Timeline& timeline = context.timeline();
+  Program program = fuse(timeline, {&x});
+  program.add_offsets(out.strides);
+  const Shape others = axes_but(x.rank(), {axis});
+  const Size length = x.shape[axis];
+  const Size lines = x.size() / length;
+  const bool along = may_go_along && (lines < kWarp || (length >= 256 && lies_along(program, axis, others)));
+  arrange_lines(program, axis, others, {}, along);
+
+  Walk walk{.combine = op, .identity = identity_in_scans(op, x.dtype)};
+  Array states;
+  if (along) {
+    walk.file = "scan_along";
+    walk.items = std::min(128 / bytes_of(x.dtype), 32);
+    walk.variant = context.info.threads_are_lanes ? 1 : 4;
+    const Size tiles = divide_up(length, Size{256} * walk.items);
+    states = Storage::allocate(context, {lines * tiles, 2 * divide_up(bytes_of(x.dtype), 4)}, DType::uint64);
+    timeline.stream->fill(use(states, timeline, true), 0, states.bytes());
+    walk.scratch = &states;
+    walk.settings = {tiles};
+    walk.grid = grid_of(lines * tiles);
+  } else {
+    walk.file = "scan_across";
+    walk.settings = {lines};
+    walk.grid = grid_of(blocks_across(context, program, lines, walk));
+  }
+  launch(timeline, program, walk, out);
+  return out;
+}
+
+/// For a device whose blocks cannot pass their totals on: scans short chunks, and then their totals.
+Array scan_in_chunks(Op op, const Array& x, Size axis, const Number& identity) {
+  constexpr Size kChunk = 32;
+  const Array lines = moveaxis(x, {axis}, {-1});
+  const Size length = x.shape[axis];
+  const Size chunks = divide_up(length, kChunk);
+  const Array padded = pad(reshape(lines, {-1, length}), {0, 0, 0, (chunks * kChunk) - length}, "constant", identity);
+  const Array within = scan_lines(op, reshape(padded, {-1, chunks, kChunk}), 2, false);
+  const Array before =
+      pad(narrow(scan(op, pick(within, 2, kChunk - 1), 1), 1, 0, chunks - 1), {0, 0, 1, 0}, "constant", identity);
+  const Array whole = reshape(apply(op, {expand_dims(before, {-1}), within}), {-1, chunks * kChunk});
+  Array out = copy(moveaxis(reshape(narrow(whole, 1, 0, length), lines.shape), {-1}, {axis}));
+  prepare(out, false);
+  return out;
 }
 
 }  // namespace
@@ -102,39 +160,10 @@ Array reduce(Op op, const Array& x, const Shape& axes) {
 }
 
 Array scan(Op op, const Array& x, Size axis) {
-  Context& context = x.context();
-  Array out = Storage::allocate(context, x.shape, x.dtype);
-  if (x.size() == 0) return out;
-  Timeline& timeline = context.timeline();
-  Program program = fuse(timeline, {&x});
-  program.add_offsets(out.strides);
-  const Shape others = axes_but(x.rank(), {axis});
-  const Size length = x.shape[axis];
-  const Size lines = x.size() / length;
-  const bool along = lines < kWarp || (length >= 256 && lies_along(program, axis, others));
-  arrange_lines(program, axis, others, {}, along);
-
-  // Negative zero leaves both zeros as they are.
-  Walk walk{.combine = op,
-            .identity = op == Op::add && kind_of(x.dtype) == Kind::real ? Number(-0.0) : identity_of(op, x.dtype)};
-  Array states;
-  if (along) {
-    walk.file = "scan_along";
-    walk.items = std::min(128 / bytes_of(x.dtype), 32);
-    walk.variant = context.info.threads_are_lanes ? 1 : 4;
-    const Size tiles = divide_up(length, Size{256} * walk.items);
-    states = Storage::allocate(context, {lines * tiles, 2 * divide_up(bytes_of(x.dtype), 4)}, DType::uint64);
-    timeline.stream->fill(use(states, timeline, true), 0, states.bytes());
-    walk.scratch = &states;
-    walk.settings = {tiles};
-    walk.grid = grid_of(lines * tiles);
-  } else {
-    walk.file = "scan_across";
-    walk.settings = {lines};
-    walk.grid = grid_of(blocks_across(context, program, lines, walk));
-  }
-  launch(timeline, program, walk, out);
-  return out;
+  constexpr Size kLongestAcross = 256;
+  const bool communicates = x.context().info.blocks_communicate;
+  if (communicates || x.size() == 0 || x.shape[axis] <= kLongestAcross) return scan_lines(op, x, axis, communicates);
+  return scan_in_chunks(op, x, axis, identity_in_scans(op, x.dtype));
 }
 
 }  // namespace anywarp::array

@@ -28,7 +28,8 @@ void fill_as_unwritten(Stream& stream, const Memory& memory, std::size_t bytes) 
 }  // namespace
 
 std::unique_ptr<Block> Pool::take(std::size_t bytes, const Timeline& timeline) {
-  const std::size_t size = check ? bytes : size_class(bytes);
+  const std::size_t size =
+      check ? bytes : std::min(size_class(bytes), std::max(bytes, device_.info().max_allocation_bytes));
   if (check) std::erase_if(retired_, [](const Retired& retired) { return retired.is_own && retired.done(); });
   std::unique_ptr<Block> block;
   if (const auto found = spare_.find(size); found != spare_.end() && !found->second.empty()) {

@@ -25,6 +25,10 @@ void find_kept(const Storage& node, std::set<const Storage*>& kept) {
 Storage::Storage(Context* context, Op op, Shape shape, DType dtype)
     : context(context), op(op), dtype(dtype), shape(std::move(shape)) {
   check_shape(this->shape);
+  // A single number may yet be narrowed on the host.
+  if (context && !context->info.has_float64 && real_of(dtype) == DType::float64 &&
+      !(op == Op::constant && this->shape.empty()))
+    fail(ErrorKind::unsupported, "{} ({}) has no float64; use float32", context->info.id, context->info.name);
 }
 
 Storage::~Storage() {
@@ -148,6 +152,10 @@ Storage* Storage::held_reader(const Storage* spared) const {
 
 void Storage::settle_readers(const Storage* spared) {
   while (Storage* reader = held_reader(spared)) reader->evaluate();
+}
+
+void Storage::leave_pool() {
+  if (std::exchange(pooled_, false)) context->pool.used_bytes -= block->memory.buffer->size();
 }
 
 void Storage::expose() {

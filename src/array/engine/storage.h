@@ -44,6 +44,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   [[nodiscard]] bool has_readers() const { return !readers_.empty(); }
   /// From now on others may read and write the memory at any time.
   void expose();
+  /// Its memory will be released, never reused: another library counts its own references to it.
+  void leave_pool();
   void unlist();
 
   Context* const context;  ///< Null for a constant or indices that suit any device.

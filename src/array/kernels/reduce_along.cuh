@@ -8,9 +8,9 @@ extern "C" __global__ void __launch_bounds__(256) walk(const Parameters p) {
   const Index lines = p.setting[0].value, length = p.setting[1].value;
   const Index chunks = p.setting[2].value, chunk = p.setting[3].value;
   const Index warp = Index(blockIdx.x) * 8 + Index(threadIdx.x / 32), line = warp / chunks;
-  if (line >= lines) return;
+  if (kHasWarps && line >= lines) return;
   const int lane = threadIdx.x % 32;
-  const Index begin = (warp - line * chunks) * chunk, end = begin + min(chunk, length - begin);
+  const Index begin = (warp - line * chunks) * chunk, end = begin + (line < lines ? min(chunk, length - begin) : 0);
   Value total = p.identity;
   if (p.scratch) {
     const Value* partials = static_cast<const Value*>(p.scratch) + line * length;
@@ -21,8 +21,6 @@ extern "C" __global__ void __launch_bounds__(256) walk(const Parameters p) {
     total = fold<32>(total, begin, end, lane, [&](Index i) { return at[kDims - 1] = i, value(p, at); });
   }
 #pragma unroll
-  for (int distance = 16; distance > 0; distance /= 2) {
-    total = combine(total, shuffled(total, [&](auto x) { return __shfl_xor_sync(kAllLanes, x, distance); }));
-  }
-  if (lane == 0) p.out[warp] = total;
+  for (int distance = 16; distance > 0; distance /= 2) total = combine(total, from_across(total, distance));
+  if (lane == 0 && line < lines) p.out[warp] = total;
 }

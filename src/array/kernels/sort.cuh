@@ -69,7 +69,7 @@ AW_INLINE int sum_before(int own, int* warp_sums) {
   int sum = own;
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
-    const int below = __shfl_up_sync(kAllLanes, sum, distance);
+    const int below = from_below(sum, distance);
     sum += lane >= distance ? below : 0;
   }
   if (lane == 31) warp_sums[warp] = sum;
@@ -110,15 +110,15 @@ extern "C" __global__ void __launch_bounds__(256, 2) move(const Pass pass) {
       // Keys that are absent sort after all others, and are not written.
       const int digit = first + 32 * k < present ? digit_of(keys[k], pass) : 255;
       atomicOr(&alike[warp][digit], 1U << lane);
-      __syncwarp();
+      meet_warp();
       const unsigned peers = alike[warp][digit];
       const int earlier = warp_counts[warp][digit] + __popc(peers & ((1U << lane) - 1));
-      __syncwarp();
+      meet_warp();
       if (peers >> lane == 1) {
         warp_counts[warp][digit] = earlier + 1;
         alike[warp][digit] = 0;
       }
-      __syncwarp();
+      meet_warp();
       ranks[k] = earlier << 8 | digit;
     }
     __syncthreads();

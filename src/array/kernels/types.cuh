@@ -90,4 +90,39 @@ AW_INLINE T shuffled(T x, Shuffle shuffle) {
   }
 }
 
+// The library's warp operations. Where a device has none, they go through shared memory: a block then has at most 256
+// threads, which must all come.
+#ifdef AW_OPENCL
+constexpr bool kHasWarps = false;
+
+/// A lane beyond the warp stands for this thread's own.
+template <typename T>
+AW_INLINE T from_lane(T x, unsigned lane) {
+  __shared__ T offered[256];
+  __syncthreads();
+  offered[threadIdx.x] = x;
+  __syncthreads();
+  return offered[lane < 32 ? threadIdx.x / 32 * 32 + lane : threadIdx.x];
+}
+#define AW_SHUFFLE(name, native, sign)                     \
+  template <typename T>                                    \
+  AW_INLINE T name(T x, int distance) {                    \
+    return from_lane(x, (threadIdx.x % 32) sign distance); \
+  }
+AW_INLINE void meet_warp() { __syncthreads(); }
+#else
+constexpr bool kHasWarps = true;
+
+#define AW_SHUFFLE(name, native, sign)                                                \
+  template <typename T>                                                               \
+  AW_INLINE T name(T x, int distance) {                                               \
+    return shuffled(x, [&](auto part) { return native(kAllLanes, part, distance); }); \
+  }
+AW_INLINE void meet_warp() { __syncwarp(); }
+#endif
+AW_SHUFFLE(from_above, __shfl_down_sync, +)
+AW_SHUFFLE(from_below, __shfl_up_sync, -)
+AW_SHUFFLE(from_across, __shfl_xor_sync, ^)
+#undef AW_SHUFFLE
+
 }  // namespace aw

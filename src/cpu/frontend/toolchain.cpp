@@ -40,7 +40,7 @@ Words without_toolkits(Words folders) {
 
 /// What both sides share, and a precompiled header depends on.
 Words language_flags(Language language, const CompileFlags& flags) {
-  Words words{"-isystem", installation::data_folder() / "include"};
+  Words words{"-isystem", installation::data_folder() / "include", "-isystem", installation::data_folder() / "hip"};
   if (language == Language::c) {
     append(words,
            split("-x c -Wno-error=implicit-function-declaration -Wno-error=int-conversion -Wno-error=implicit-int "

@@ -18,7 +18,7 @@ Primitive primitive_named(StringRef name) {
       .Case("active_mask", Primitive::active_mask)
       .Case("printf", Primitive::print)
       .Cases({"trap", "assert", "stack_overflow"}, Primitive::stop)
-      .Cases({"rounded", "grid_barrier", "context"}, Primitive::pure)
+      .Cases({"rounded", "grid_barrier", "context", "multiply_high"}, Primitive::pure)
       .StartsWith("check.", Primitive::check)
       .StartsWith("count.", Primitive::check)
       .StartsWith("maths.", Primitive::pure)

@@ -9,8 +9,12 @@ struct State : Progress {
   unsigned finished;      ///< Blocks of the running kernel.
 };
 
-/// The last block to finish sees the sums of all, and takes the decision. That saves two launches in five.
+/// The last block to finish sees the sums of all, and takes the decision. That saves two launches in five, where
+/// blocks can see each other's stores.
 AW_INLINE bool finishes_last(State* state) {
+#ifdef AW_OPENCL
+  return false;
+#endif
   __shared__ bool is_last;
   if (threadIdx.x == 0) {
     __threadfence();
@@ -65,6 +69,18 @@ KERNEL multiply_and_measure(ROWS, State* state, Wide* sums, Value* q) {
 }
 
 /// It also turns, unless a preconditioner must run first.
+AW_INLINE void end_descent(DECISION, bool scaled, bool turns) {
+  const Wide all_squares = total(sums, 0, blocks), all_rho = scaled ? total(sums, 1, blocks) : all_squares;
+  if (threadIdx.x != 0) return;
+  end_step(state, sqrt(real_part(all_squares)));
+  if (turns && state->outcome == kRunning) turn_by(state, all_rho);
+}
+
+KERNEL conclude(DECISION, int64_t scaled, int64_t turns) {
+  RETURN_IF_OVER;
+  end_descent(blocks, state, sums, scaled, turns);
+}
+
 KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* diagonal, int64_t turns, Value* r) {
   RETURN_IF_OVER;
   const Value alpha = narrowed(state->alpha);
@@ -78,11 +94,7 @@ KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* di
   }
   leave_sum(sums, 0, widened(square));
   if (diagonal) leave_sum(sums, 1, rho);
-  if (!finishes_last(state)) return;
-  const Wide all_squares = total(sums, 0, gridDim.x), all_rho = diagonal ? total(sums, 1, gridDim.x) : all_squares;
-  if (threadIdx.x != 0) return;
-  end_step(state, sqrt(real_part(all_squares)));
-  if (turns && state->outcome == kRunning) turn_by(state, all_rho);
+  if (finishes_last(state)) end_descent(gridDim.x, state, sums, diagonal, turns);
 }
 
 KERNEL catch_up(SPREAD, SWEEP, const Value* p, Value* x) {

@@ -61,14 +61,13 @@ AW_INLINE double squared(Value x) { return real_part(inner(x, x)); }
 /// Over `lanes` neighbouring lanes, a power of two. The first of them gets the sum.
 template <typename T>
 AW_INLINE T group_sum(T own, int lanes) {
-  for (int distance = lanes / 2; distance > 0; distance /= 2)
-    own = own + shuffled(own, [&](auto part) { return __shfl_down_sync(kAllLanes, part, distance); });
+  for (int distance = lanes / 2; distance > 0; distance /= 2) own = own + from_above(own, distance);
   return own;
 }
 
 /// The first thread gets the sum.
 AW_INLINE Wide block_sum(Wide own) {
-  if (!kGroups) return blockDim.x == 1 ? own : group_sum(own, 32);
+  if (!kGroups) return !kHasWarps || blockDim.x == 1 ? own : group_sum(own, 32);
   __shared__ Wide warp_sums[32];
   own = group_sum(own, 32);
   __syncthreads();

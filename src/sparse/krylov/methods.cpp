@@ -1,6 +1,7 @@
 // The order of each method's kernels. The mathematics is with those.
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/engine/context.h"
 #include "array/views.h"
 #include "sparse/krylov/iteration.h"
 
@@ -17,12 +18,14 @@ class Cg final : public Iteration {
     const bool apart = preconditioner && !diagonal_;
     if (apart || number == 0) decide("turn", dot(r, preconditioned(r, q_)));
     sweep("aim", {apart ? q_ : r, diagonal_, Out{x}, Out{p_}});
-    if (const Rows* rows = a.rows()) {
+    const bool last_block_decides = a.context.info.blocks_communicate;
+    if (const Rows* rows = a.rows(); rows && last_block_decides) {
       sweep(*rows, "multiply_and_measure", p_, {Out{q_}});
     } else {
       decide("measure", multiply_and_dot(p_, q_, p_));
     }
-    sweep("descend", {q_, diagonal_, !apart, Out{r}});
+    const Size blocks = sweep("descend", {q_, diagonal_, !apart, Out{r}});
+    if (!last_block_decides) decide("conclude", blocks, {diagonal_.has_value(), !apart});
   }
 
   void update_solution() override {

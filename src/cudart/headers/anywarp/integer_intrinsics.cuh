@@ -19,7 +19,11 @@ ANYWARP_DEVICE long long __mul64hi(long long a, long long b) {
   return static_cast<long long>(static_cast<__int128>(a) * b >> 64);
 }
 ANYWARP_DEVICE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+#ifdef AW_OPENCL
+  return __aw_multiply_high(a, b);
+#else
   return static_cast<unsigned __int128>(a) * b >> 64;
+#endif
 }
 
 ANYWARP_DEVICE int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }

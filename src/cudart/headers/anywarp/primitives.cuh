@@ -18,6 +18,7 @@ __device__ unsigned __aw_ballot(unsigned members, int vote);
 __device__ unsigned __aw_active_mask();
 __device__ unsigned* __aw_grid_barrier();
 __device__ unsigned long long __aw_clock();
+__device__ unsigned long long __aw_multiply_high(unsigned long long a, unsigned long long b);
 __device__ void __aw_sleep(unsigned nanoseconds);
 __device__ double __aw_rounded(int operation, int mode, int is_float, double a, double b, double c);
 __device__ __attribute__((noreturn)) void __aw_trap(const char* reason);

@@ -2,6 +2,8 @@
 // granted. The 64-bit types are those of NVIDIA's own headers for NVRTC.
 #pragma once
 
+#define ANYWARP_MODULE
+
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
