@@ -69,6 +69,7 @@ target_link_libraries(anywarp-nvcc PRIVATE anywarp)
 
 if(ANYWARP_CPU)
   include(cmake/Llvm.cmake)
+  find_path(ANYWARP_EIGEN_INCLUDE unsupported/Eigen/FFT PATH_SUFFIXES eigen3 REQUIRED)
   find_library(ANYWARP_SLEEF sleef REQUIRED)
   find_library(ANYWARP_OPENMP omp HINTS "${ANYWARP_LLVM_ROOT}/lib" REQUIRED)
   anywarp_bundle("${ANYWARP_SLEEF}" sleef_name)
@@ -87,7 +88,7 @@ if(ANYWARP_CPU)
 
   anywarp_sources(cudart_sources cudart)
   add_library(anywarp_cudart SHARED ${cudart_sources})
-  target_include_directories(anywarp_cudart SYSTEM PRIVATE src/cudart/headers)
+  target_include_directories(anywarp_cudart SYSTEM PRIVATE src/cudart/headers "${ANYWARP_EIGEN_INCLUDE}")
   target_link_libraries(anywarp_cudart PRIVATE anywarp_cpu)
 
   anywarp_stage("${PROJECT_SOURCE_DIR}/src/cudart/headers" share/include MATCH *.h *.cuh *.def)

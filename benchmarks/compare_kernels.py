@@ -1,4 +1,4 @@
-"""Times six kernels on the CPU device beside PoCL, Intel's OpenCL CPU runtime and a plain OpenMP loop.
+"""Times 17 kernels on the CPU device beside PoCL, Intel's OpenCL CPU runtime and a plain OpenMP loop.
 
 All run on the same cores, in turns. Arguments name further PoCL installations by their .icd files.
 """

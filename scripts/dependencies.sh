@@ -14,7 +14,7 @@ prefix=${ANYWARP_CONDA_PREFIX:-${XDG_DATA_HOME:-$HOME/.local/share}/anywarp/depe
 declare -A debian=(
   [core]="g++ binutils libfmt-dev nlohmann-json3-dev libxxhash-dev ccache"
   [cpu]="clang-22 lld-22 llvm-22-dev libclang-22-dev liblld-22-dev libomp-22-dev libsleef-dev
-         libzstd-dev zlib1g-dev"
+         libeigen3-dev libzstd-dev zlib1g-dev"
   [test]="libgtest-dev pocl-opencl-icd"
   [lint]="clang-format-22 clang-tidy-22"
   [opencl]="ocl-icd-opencl-dev"
@@ -23,7 +23,7 @@ declare -A debian=(
 )
 declare -A conda=(
   [core]="gxx_linux-64 fmt nlohmann_json xxhash ccache"
-  [cpu]="clangdev=22.1 llvmdev=22.1 lld=22.1 llvm-openmp sleef zstd zlib"
+  [cpu]="clangdev=22.1 llvmdev=22.1 lld=22.1 llvm-openmp sleef eigen zstd zlib"
   [test]="gtest pocl ocl-icd"
   [lint]="clang-format=22.1 clang-tools=22.1"
   [opencl]="ocl-icd opencl-headers"

@@ -12,7 +12,6 @@ from conftest import ROOT, command
 
 pytestmark = pytest.mark.cpu
 MANUAL = dict(re.findall(r"^## (\S+)\n.*?```diff\n(.*?)```", (ROOT / "docs/findings.md").read_text(), re.M | re.S))
-UNSUPPORTED = {"tensor_cores", "textures", "thrust_cub"}
 # These show what a GPU makes of mistakes.
 WRONG = {"api_behaviour", "api_errors", "division_by_zero", "warp_synchronous"}
 
@@ -46,7 +45,7 @@ def test_planted_bug(folder, path):
     assert before.count("\n") + 1 in [location["line"] for location in found[0]["locations"]]
 
 
-@pytest.mark.parametrize("name", sorted({path.stem for path in ROOT.glob("tests/programs/*.cu")} - UNSUPPORTED - WRONG))
+@pytest.mark.parametrize("name", sorted({path.stem for path in ROOT.glob("tests/programs/*.cu")} - WRONG))
 def test_correct_program(folder, name):
     done, found = check(folder, ROOT / f"tests/programs/{name}.cu")
     assert {finding["kind"] for finding in found} <= {"leak"}, done.stderr

@@ -1,5 +1,6 @@
 """Nothing fails in silence, and errors point at the user's line."""
 
+import re
 import signal
 
 import pytest
@@ -94,12 +95,11 @@ def test_a_warning_is_shown_on_every_run(folder, device):
             ["main.cu:2:", "a definition needs __device__"],
         ),
         ("void f(int n) {\n  float a[n] = {0};\n}", ["main.cu:2:", "std::vector"]),
-        ("__global__ void k() {\n  __shfl_down(1, 1);\n}", ["main.cu:2:", "__shfl_down_sync"]),
         (
-            '__global__ void k() {\n  asm("cp.async.wait_all;");\n}',
-            ["main.cu:2:", "does not support `cp.async.wait_all`"],
+            '__global__ void k() {\n  asm("wgmma.fence.sync.aligned;");\n}',
+            ["main.cu:2:", "does not support `wgmma.fence.sync.aligned`"],
         ),
-        ('__global__ void k() { int x;\n  asm("add.sat.s32 %0, 1, 2;" : "=r"(x));\n}', ["main.cu:2:", "`add.sat.s32`"]),
+        ('__global__ void k() { int x;\n  asm("fns.b32 %0, 1, 2, 3;" : "=r"(x));\n}', ["main.cu:2:", "`fns.b32`"]),
         (
             '__global__ void k() { int x;\n  asm("mov.u32 %0, nobody;" : "=r"(x));\n}',
             ["main.cu:2:", "`nobody` is not declared"],
@@ -113,7 +113,8 @@ def test_a_warning_is_shown_on_every_run(folder, device):
             "__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }",
             ["main.cu:2:", "can launch from device code"],
         ),
-        ("#include <cublas_v2.h>", ["does not support <cublas_v2.h>"]),
+        ('__global__ void k() {\n  asm("bra away;");\n}', ["main.cu:2:", "the label `away`"]),
+        ("#include <cusparse.h>", ["does not support <cusparse.h>"]),
     ],
 )
 def test_what_the_cpu_device_rejects_is_explained(folder, source, parts):
@@ -126,7 +127,43 @@ def test_what_the_cpu_device_rejects_is_explained(folder, source, parts):
 def test_link_problems(folder):
     assert "no `main` function" in folder.run_source("__global__ void k() {}").stderr
     assert "undefined symbol: f()" in folder.run_source("void f();\nint main() { f(); }").stderr
-    assert "does not support -lcublas" in folder.run_source("int main() {}", "-lcublas").stderr
+    assert "does not support -lcusparse" in folder.run_source("int main() {}", "-lcusparse").stderr
+
+
+@pytest.mark.cpu
+def test_older_forms_work_with_a_note(folder):
+    done = folder.run_source("""#include <cstdio>
+        __global__ void k(int* x) { x[threadIdx.x] = __shfl_down(threadIdx.x, 1) + __popc(__ballot(threadIdx.x < 5)); }
+        int main() {
+          int* x;
+          cudaMallocManaged(&x, 128), cudaMemPrefetchAsync(x, 128, 0);
+          k<<<1, 32>>>(x), cudaThreadSynchronize();
+          printf("%d\\n", x[3]);
+        }""")
+    assert done.stdout == "9\n", done.stderr
+    for instead in ("__shfl_down_sync", "__ballot_sync", "cudaMemLocation", "cudaDeviceSynchronize"):
+        assert re.search(f"warning: .*CUDA 13 has no such form; .*{instead}", done.stderr)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("cublasSscal(blas, 4, host, host, 1)", "cublasSscal failed .* vector should be device memory"),
+        ("cublasSscal(blas, 5, host, x, 1)", "20 bytes were asked for, and the vector has 16"),
+        ("cublasSscal(blas, 4, x, x, 1)", "the pointer mode is the host's"),
+        ("cufftPlan1d(&plan, 4, CUFFT_C2C, 1), cufftExecC2C(plan, (float2*)x, (float2*)x, 1)", "the input has 16"),
+    ],
+)
+def test_libraries_name_a_wrong_pointer(folder, call, message):
+    done = folder.run_source(f"""#include <cublas_v2.h>\n#include <cufft.h>
+        int main() {{
+          float host[4] = {{}}, *x;
+          cublasHandle_t blas;
+          cufftHandle plan;
+          cudaMalloc(&x, 16), cublasCreate(&blas), {call};
+        }}""")
+    assert re.search(message, done.stderr), done.stderr
 
 
 @pytest.mark.cpu

@@ -1,43 +1,34 @@
-"""Each program in programs/ prints what it printed on an H100; see programs/README.md."""
+"""Each program in programs/ prints what it printed on a GPU; see programs/README.md."""
 
 import pytest
 from conftest import ROOT, command, instruction_sets
 
 PROGRAMS = ROOT / "tests" / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.out"))
-NOT_ON_THE_CPU = {
-    "tensor_cores": "<mma.h>",
-    "textures": "`cudaTextureObject_t`",
-    "thrust_cub": "<thrust/device_vector.h>",
-}
+LIBRARIES = {"cublas", "cufft", "curand"}
 PARTLY_SCALAR = {"atomics", "cpp_features", "independent_lanes", "nvcc_dialect"}
-ON_THE_CPU = [name for name in NAMES if name not in NOT_ON_THE_CPU]
 
 
 def check(name, device, **environment):
-    done = command("run", "--device", device, "-w", PROGRAMS / f"{name}.cu", env=environment)
+    libraries = [f"-l{library}" for library in LIBRARIES if name.startswith(library)]
+    done = command("run", "--device", device, "-w", *libraries, PROGRAMS / f"{name}.cu", env=environment)
     assert (done.stdout, done.stderr, done.returncode) == ((PROGRAMS / f"{name}.out").read_text(), "", 0)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_output(name, device):
-    if device == "cpu" and name in NOT_ON_THE_CPU:
-        done = command("run", "--device", "cpu", PROGRAMS / f"{name}.cu")
-        assert done.returncode == 1
-        assert any(NOT_ON_THE_CPU[name] in line and "does not support" in line for line in done.stderr.splitlines())
-    else:
-        check(name, device)
+    check(name, device)
 
 
 @pytest.mark.cpu
-@pytest.mark.parametrize("name", ON_THE_CPU)
+@pytest.mark.parametrize("name", NAMES)
 def test_scalar_engine(name):
     check(name, "cpu", ANYWARP_CPU_ENGINE="scalar", ANYWARP_CPU_THREADS="3")
 
 
 @pytest.mark.cpu
 @pytest.mark.parametrize("isa", instruction_sets())
-@pytest.mark.parametrize("name", [name for name in ON_THE_CPU if name not in PARTLY_SCALAR])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in PARTLY_SCALAR])
 def test_simd_engine(name, isa):
     check(name, "cpu", ANYWARP_CPU_ENGINE="simd", ANYWARP_CPU_ISA=isa)
 

@@ -223,3 +223,29 @@ def test_doctor_names_a_problem_and_its_remedy(folder):
     assert done.returncode == 1
     assert "PROBLEM cache" in done.stdout
     assert "to mend it: export ANYWARP_CACHE" in done.stdout
+
+
+def test_tiles_of_several_warps_and_copies_by_a_group(folder, device):
+    source = """#include <cooperative_groups/memcpy_async.h>
+        #include <cooperative_groups/reduce.h>
+        #include <cstdio>
+        namespace cg = cooperative_groups;
+        __global__ void k(int* x) {
+          __shared__ cg::block_tile_memory<256> scratch;
+          __shared__ int own[256];
+          auto block = cg::this_thread_block(scratch);
+          cg::memcpy_async(block, own, x, sizeof own), cg::wait(block);
+          auto tile = cg::tiled_partition<128>(block);
+          int sum = 0;
+          for (unsigned i = 0; i <= tile.meta_group_rank(); ++i) sum += cg::reduce(tile, own[threadIdx.x], cg::plus<int>());
+          x[threadIdx.x] = sum;
+        }
+        int main() {
+          int* x;
+          cudaMallocManaged(&x, 1024);
+          for (int i = 0; i < 256; ++i) x[i] = i;
+          k<<<1, 256>>>(x), cudaDeviceSynchronize();
+          printf("%d %d", x[77], x[255]);
+        }"""
+    done = folder.run_source(source, device=device)
+    assert done.stdout == f"{sum(range(128))} {2 * sum(range(128, 256))}", done.stderr

@@ -11,6 +11,8 @@ std::string version();
 Path library_folder();
 Path data_folder();
 Path cpu_library();
+/// Where other Python packages are, if this copy was installed as one.
+inline Path packages_folder() { return library_folder().parent_path().parent_path(); }
 
 /// Changes whenever any part of this copy does. It is part of every cache key.
 const std::string& identity();

@@ -15,6 +15,8 @@ constexpr unsigned kWarpSize = 32;
 constexpr std::uint8_t kPoisonByte = 0xcd;
 constexpr std::size_t kStaticSharedLimit = std::size_t{48} << 10;
 constexpr std::size_t kSharedLimit = std::size_t{163} << 10;
+/// No other memory lies this far before a block's dynamic shared memory. The checker's gaps need the room.
+constexpr std::size_t kSharedMargin = 32 * kStaticSharedLimit;
 constexpr std::size_t kConstantLimit = std::size_t{64} << 10;
 constexpr std::size_t kLocalLimit = std::size_t{512} << 10;
 constexpr std::size_t kArgumentLimit = 32764;

@@ -22,8 +22,7 @@ std::vector<Path> toolkit_folders() {
     folders.push_back(nvcc.parent_path().parent_path());
     folders.push_back(std::filesystem::canonical(nvcc, ignored).parent_path().parent_path());
   }
-  // Installed from a wheel, we are in site-packages/anywarp/lib, beside NVIDIA's.
-  const Path wheels = installation::library_folder().parent_path().parent_path() / "nvidia";
+  const Path wheels = installation::packages_folder() / "nvidia";
   folders.insert(folders.end(), {wheels / "cu13", wheels / "cuda_nvrtc", wheels / "cuda_runtime", wheels / "cublas",
                                  wheels / "cufft", wheels / "cusolver", wheels / "cuda_cupti", wheels / "cu12"});
   for (Path& folder : platform::usual_toolkit_folders()) folders.push_back(std::move(folder));

@@ -5,7 +5,9 @@
 
 #include "cpu/runtime/machine.h"
 #include "cpu/runtime/properties.h"
+#include "cudart/arrays.h"
 #include "cudart/images.h"
+#include "cudart/pools.h"
 #include "cudart/stream.h"
 
 using namespace anywarp::cudart;
@@ -17,7 +19,7 @@ namespace {
 std::atomic<unsigned> device_flags = cudaDeviceMapHost;
 std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
 std::atomic<cudaSharedMemConfig> bank_size = cudaSharedMemBankSizeFourByte;
-std::atomic<size_t> printf_bytes = anywarp::cpu::kMostHeldOutput;
+std::atomic<size_t> printf_bytes = anywarp::cpu::kMostHeldOutput, persisting_bytes = 0;
 
 void check_device(int device) {
   require(device == 0, cudaErrorInvalidDevice, "there is no device {}; the CPU is device 0", device);
@@ -26,6 +28,7 @@ void check_device(int device) {
 std::atomic<size_t>& limit_named(cudaLimit limit) {
   if (limit == cudaLimitStackSize) return Machine::instance().stack_bytes;
   if (limit == cudaLimitMallocHeapSize) return Machine::instance().kernel_heap_bytes;
+  if (limit == cudaLimitPersistingL2CacheSize) return persisting_bytes;
   require(limit == cudaLimitPrintfFifoSize, cudaErrorUnsupportedLimit, "the CPU device has no limit number {}",
           static_cast<int>(limit));
   return printf_bytes;
@@ -74,6 +77,8 @@ cudaError_t cudaDeviceReset() {
     wind_up();
     RunnableGraphHandles::all().clear();
     GraphHandles::all().clear();
+    ArrayHandles::all().clear();
+    reset_pools();
     EventHandles::all().clear();
     StreamHandles::all().clear();
     Machine::instance().heap.release_users_memory();
@@ -139,6 +144,15 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
     check_device(peer);
     throw Failure(cudaErrorPeerAccessNotEnabled, "a device is not its own peer");
   });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/, int /*device*/, int peer) {
+  return cudaDeviceEnablePeerAccess(peer, 0);
+}
+
+/// No line of the CPU's caches persists.
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  return call(__func__, [] {});
 }
 
 cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }

@@ -1,4 +1,5 @@
 // The runtime API for launching and describing kernels.
+#include <algorithm>
 #include <array>
 
 #include "cpu/runtime/launch.h"
@@ -23,35 +24,69 @@ constexpr std::size_t kDeepestNesting = 16;
 thread_local std::array<Configuration, kDeepestNesting> configurations;
 thread_local std::size_t pushed = 0;
 
+cpu::Task prepare(const void* function, const Configuration& asked, void** arguments, bool cooperative) {
+  const RegisteredKernel& registered = find_kernel(function);
+  const cpu::CpuKernel& kernel = registered.kernel;
+  const anywarp::LaunchShape shape{{asked.grid.x, asked.grid.y, asked.grid.z},
+                                   {asked.block.x, asked.block.y, asked.block.z},
+                                   asked.shared_bytes,
+                                   cooperative};
+  check_launch_limits(cpu::Machine::instance().info, kernel, shape);
+  const auto refuse = [&](cudaError_t code, const std::string& reason) {
+    throw Failure(code, fmt::format("{} did not start: {}", describe_launch(kernel.name(), shape), reason));
+  };
+  if (const int limit = registered.max_dynamic_shared; std::cmp_greater(shape.shared_bytes, limit)) {
+    refuse(cudaErrorInvalidValue,
+           fmt::format(
+               "it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more",
+               shape.shared_bytes, limit));
+  }
+  if (cooperative && shape.grid.count() > most_cooperative_blocks(kernel, shape)) {
+    refuse(cudaErrorCooperativeLaunchTooLarge,
+           fmt::format("at most {} such blocks can cooperate", most_cooperative_blocks(kernel, shape)));
+  }
+  if (!arguments && !kernel.summary.parameters.empty()) refuse(cudaErrorInvalidValue, "the arguments are null");
+  return prepare_launch(kernel, shape, arguments);
+}
+
 cudaError_t launch(const void* function, const Configuration& asked, void** arguments, bool cooperative) {
   return call("a launch", [&] {
-    const RegisteredKernel& registered = find_kernel(function);
-    const cpu::CpuKernel& kernel = registered.kernel;
-    const anywarp::LaunchShape shape{{asked.grid.x, asked.grid.y, asked.grid.z},
-                                     {asked.block.x, asked.block.y, asked.block.z},
-                                     asked.shared_bytes,
-                                     cooperative};
-    check_launch_limits(cpu::Machine::instance().info, kernel, shape);
-    const auto refuse = [&](cudaError_t code, const std::string& reason) {
-      throw Failure(code, fmt::format("{} did not start: {}", describe_launch(kernel.name(), shape), reason));
-    };
-    if (const int limit = registered.max_dynamic_shared; std::cmp_greater(shape.shared_bytes, limit)) {
-      refuse(
-          cudaErrorInvalidValue,
-          fmt::format(
-              "it asks for {} bytes of dynamic shared memory, and may have {} unless cudaFuncSetAttribute allows more",
-              shape.shared_bytes, limit));
+    const std::shared_ptr<Stream> stream = Stream::from(asked.stream);
+    if (stream->capture_status() == cudaStreamCaptureStatusNone) {
+      stream->submit(prepare(function, asked, arguments, cooperative), cudaGraphNodeTypeKernel);
+    } else {
+      const auto shared_bytes = static_cast<unsigned>(std::min<size_t>(asked.shared_bytes, UINT_MAX));
+      stream->submit(
+          kernel_work({const_cast<void*>(function), asked.grid, asked.block, shared_bytes, arguments}, cooperative));
     }
-    if (cooperative && shape.grid.count() > most_cooperative_blocks(kernel, shape)) {
-      refuse(cudaErrorCooperativeLaunchTooLarge,
-             fmt::format("at most {} such blocks can cooperate", most_cooperative_blocks(kernel, shape)));
-    }
-    if (!arguments && !kernel.summary.parameters.empty()) refuse(cudaErrorInvalidValue, "the arguments are null");
-    Stream::from(asked.stream)->submit(prepare_launch(kernel, shape, arguments));
   });
 }
 
 }  // namespace
+
+Work anywarp::cudart::kernel_work(const cudaKernelNodeParams& asked, bool cooperative) {
+  require(!asked.extra, cudaErrorNotSupported, "the CPU device takes arguments only in kernelParams");
+  cpu::Task task =
+      prepare(asked.func, {asked.gridDim, asked.blockDim, asked.sharedMemBytes}, asked.kernelParams, cooperative);
+  const auto kept = std::make_shared<KernelCall>(KernelCall{asked});
+  for (const cpu::KernelSummary::Parameter& parameter : find_kernel(asked.func).kernel.summary.parameters) {
+    const auto* bytes = static_cast<const std::byte*>(asked.kernelParams[kept->arguments.size()]);
+    kept->addresses.push_back(kept->arguments.emplace_back(bytes, bytes + parameter.size).data());
+  }
+  kept->asked.kernelParams = kept->addresses.data();
+  return {cudaGraphNodeTypeKernel, std::move(task), kept};
+}
+
+/// Its other attributes are hints, or allow an overlap that need not happen.
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* kernel, void** arguments) {
+  if (!launch) return call(__func__, [&] { in(launch); });
+  const bool cooperative =
+      std::any_of(launch->attrs, launch->attrs + launch->numAttrs, [](const cudaLaunchAttribute& one) {
+        return one.id == cudaLaunchAttributeCooperative && one.val.cooperative != 0;
+      });
+  return ::launch(kernel, {launch->gridDim, launch->blockDim, launch->dynamicSmemBytes, launch->stream}, arguments,
+                  cooperative);
+}
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   configurations[pushed++ % kDeepestNesting] = {grid, block, shared_bytes, stream};

@@ -2,6 +2,7 @@
 #include "cpu/check/program.h"
 #include "cpu/runtime/machine.h"
 #include "cudart/images.h"
+#include "cudart/pools.h"
 #include "cudart/stream.h"
 
 using namespace anywarp::cudart;
@@ -44,6 +45,16 @@ void check_hint(const void* memory, size_t bytes, cudaMemLocation place) {
 
 }  // namespace
 
+Work anywarp::cudart::freeing_work(void* memory) {
+  require_freeable(memory);
+  leave_pool(memory);
+  // It goes with the task: once that has run, or with the last graph that could run it again.
+  const std::shared_ptr<void> owner(memory, [](void* pointer) { heap().release(number(pointer)); });
+  return {cudaGraphNodeTypeMemFree, [owner, bytes = heap().find(number(memory)).value_or(Heap::Allocation{}).size] {
+            cpu::check::check_fill(host_view(owner.get()), bytes);  // Other streams must be done with it.
+          }};
+}
+
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
   return call(__func__, [&] { allocate(memory, bytes, device); });
 }
@@ -66,13 +77,6 @@ cudaError_t cudaMallocPitch(void** memory, size_t* pitch, size_t width, size_t h
   });
 }
 
-cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t stream) {
-  return call(__func__, [&] {
-    Stream::from(stream);
-    allocate(memory, bytes, device);
-  });
-}
-
 cudaError_t cudaMallocHost(void** memory, size_t bytes) {
   return call(__func__, [&] { allocate(memory, bytes, pinned); });
 }
@@ -89,6 +93,7 @@ cudaError_t cudaFree(void* memory) {
     if (!memory) return;
     require_freeable(memory);
     synchronize_device();
+    leave_pool(memory);
     heap().release(number(memory));
   });
 }
@@ -96,16 +101,8 @@ cudaError_t cudaFree(void* memory) {
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   return call(__func__, [&] {
     if (!memory) return;
-    require_freeable(memory);
-    // It goes with the task: once that has run, or, in a capture, with the last graph that could run it again.
-    const auto armed = std::make_shared<bool>(false);
-    const std::shared_ptr<void> owner(memory, [armed](void* pointer) {
-      if (*armed) heap().release(number(pointer));
-    });
-    Stream::from(stream)->submit([owner, bytes = heap().find(number(memory)).value_or(Heap::Allocation{}).size] {
-      anywarp::cpu::check::check_fill(host_view(owner.get()), bytes);  // Other streams must be done with it.
-    });
-    *armed = true;
+    const std::shared_ptr<Stream> own = Stream::from(stream);
+    own->submit(freeing_work(memory));
   });
 }
 

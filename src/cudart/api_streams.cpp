@@ -1,4 +1,4 @@
-// The runtime API for streams, events and captured graphs.
+// The runtime API for streams, events and capture.
 #include <algorithm>
 
 #include "cpu/check/program.h"
@@ -33,11 +33,20 @@ cudaError_t create_stream(const char* name, cudaStream_t* stream, unsigned flags
   });
 }
 
-std::shared_ptr<Graph> copy_of(cudaGraph_t graph) {
-  return std::make_shared<Graph>(*GraphHandles::all().get(graph, cudaErrorInvalidValue));
+cudaAccessPolicyWindow& cache_hint(cudaStream_t stream, cudaStreamAttrID attribute) {
+  require(attribute == cudaStreamAttributeAccessPolicyWindow, cudaErrorNotSupported,
+          "the CPU device's streams have no attribute number {}", static_cast<int>(attribute));
+  return Stream::from(stream)->cache_hint;
 }
 
 }  // namespace
+
+Work anywarp::cudart::host_work(cudaHostFn_t function, void* data) {
+  require(function != nullptr, cudaErrorInvalidValue, "the function is null");
+  return {cudaGraphNodeTypeHost, [=] {
+            if (pending_status() == cudaSuccess) run_host_function([&] { function(data); });
+          }};
+}
 
 void __anywarpUsePerThreadStreams() { use_per_thread_streams(); }
 
@@ -89,17 +98,13 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
   return call(__func__, [&] {
     require(callback && flags == 0, cudaErrorInvalidValue, "it needs a function, and flags of 0");
-    Stream::from(stream)->submit([=] { run_host_function([&] { callback(stream, pending_status(), data); }); });
+    Stream::from(stream)->submit([=] { run_host_function([&] { callback(stream, pending_status(), data); }); },
+                                 cudaGraphNodeTypeHost);
   });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return call(__func__, [&] {
-    require(function != nullptr, cudaErrorInvalidValue, "the function is null");
-    Stream::from(stream)->submit([=] {
-      if (pending_status() == cudaSuccess) run_host_function([&] { function(data); });
-    });
-  });
+  return call(__func__, [&] { Stream::from(stream)->submit(host_work(function, data)); });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
@@ -118,6 +123,13 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call(__func__, [&] { Stream::from(stream)->record(*EventHandles::all().get(event)); });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == 0, cudaErrorNotSupported, "the CPU device supports no flags");
+    Stream::from(stream)->record(*EventHandles::all().get(event));
+  });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
@@ -155,7 +167,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return call(__func__, [&] {
     out(graph) = nullptr;
-    *graph = GraphHandles::all().add(std::make_shared<Graph>(Stream::from(stream)->end_capture()));
+    *graph = GraphHandles::all().add(Stream::from(stream)->end_capture());
   });
 }
 
@@ -163,42 +175,10 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
   return call(__func__, [&] { out(status) = Stream::from(stream)->capture_status(); });
 }
 
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return call(__func__, [&] {
-    auto& tasks = GraphHandles::all().get(graph, cudaErrorInvalidValue)->tasks;
-    for (size_t i = 0; nodes && i < out(count); ++i)
-      nodes[i] = i < tasks.size() ? reinterpret_cast<cudaGraphNode_t>(&tasks[i]) : nullptr;
-    out(count) = nodes ? std::min(out(count), tasks.size()) : tasks.size();
-  });
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue* value) {
+  return call(__func__, [&] { cache_hint(stream, attribute) = in(value).accessPolicyWindow; });
 }
 
-cudaError_t cudaGraphClone(cudaGraph_t* copy, cudaGraph_t graph) {
-  return call(__func__, [&] { out(copy) = GraphHandles::all().add(copy_of(graph)); });
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph, unsigned long long flags) {
-  return call(__func__, [&] {
-    require(flags == 0, cudaErrorNotSupported, "the CPU device supports no flags");
-    out(runnable) = RunnableGraphHandles::all().add(copy_of(graph));
-  });
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* runnable, cudaGraph_t graph, unsigned long long flags) {
-  return cudaGraphInstantiate(runnable, graph, flags);
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
-  return call(__func__, [&] {
-    Stream::from(stream)->submit([graph = RunnableGraphHandles::all().get(runnable, cudaErrorInvalidValue)] {
-      for (const anywarp::cpu::Task& task : graph->tasks) task();
-    });
-  });
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) {
-  return call(__func__, [&] { RunnableGraphHandles::all().remove(runnable, cudaErrorInvalidValue); });
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-  return call(__func__, [&] { GraphHandles::all().remove(graph, cudaErrorInvalidValue); });
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, cudaStreamAttrValue* value) {
+  return call(__func__, [&] { out(value).accessPolicyWindow = cache_hint(stream, attribute); });
 }

@@ -26,15 +26,27 @@ class Handles {
     return handle;
   }
 
-  std::shared_ptr<Object> get(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
+  /// Null if there is none.
+  std::shared_ptr<Object> find(Handle handle) {
     const std::scoped_lock lock(mutex_);
     const auto found = objects_.find(handle);
-    require(found != objects_.end(), code, "the handle was never created, or has been destroyed");
-    return found->second;
+    return found == objects_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<Object> get(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
+    std::shared_ptr<Object> found = find(handle);
+    require(found != nullptr, code, "the handle was never created, or has been destroyed");
+    return found;
   }
 
   void remove(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
     const std::shared_ptr<Object> last_owner = get(handle, code);
+    const std::scoped_lock lock(mutex_);
+    objects_.erase(handle);
+  }
+
+  /// For an object that another owns.
+  void forget(Handle handle) {
     const std::scoped_lock lock(mutex_);
     objects_.erase(handle);
   }

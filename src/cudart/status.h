@@ -29,6 +29,12 @@ T& out(T* place) {
   return *place;
 }
 
+template <typename T>
+const T& in(const T* given) {
+  require(given != nullptr, cudaErrorInvalidValue, "a pointer to what it needs is null");
+  return *given;
+}
+
 /// Runs the body of the API function `name` and returns its status. After a kernel's fault it returns that instead.
 cudaError_t call(std::string_view name, const std::function<void()>& body);
 /// The same for functions that only describe the device, and so still work after a fault.

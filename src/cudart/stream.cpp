@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "cpu/runtime/machine.h"
 
 namespace anywarp::cudart {
 
 struct Capture {
-  Graph graph;
+  std::shared_ptr<Graph> graph;
   std::vector<std::shared_ptr<Stream>> streams;  ///< The first began it.
   bool invalid = false;
 };
@@ -78,18 +79,17 @@ void Stream::check_capture() const {
   require(!capture_->invalid, cudaErrorStreamCaptureInvalidated, "an earlier error has spoilt the capture");
 }
 
-void Stream::submit(cpu::Task task) {
+void Stream::submit(Work work) {
   std::unique_lock lock(shared().mutex);
   if (capture_) {
     check_capture();
-    capture_->graph.tasks.push_back(std::move(task));
-    ++point_[this];
+    point_ = {&capture_->graph->add(std::move(work), point_)};
     return;
   }
   const std::vector<cpu::Queue::Mark> earlier = implicit_dependencies();
   lock.unlock();
   for (const cpu::Queue::Mark& mark : earlier) queue_->wait_for(mark);
-  queue_->submit(std::move(task));
+  queue_->submit(std::move(work.task));
 }
 
 void Stream::record(Event& event) {
@@ -118,7 +118,9 @@ void Stream::wait_for(const Event& event) {
       spoil(*event.capture, cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture");
     if (!capture_) event.capture->streams.push_back(shared_from_this());
     capture_ = event.capture;
-    for (const auto& [stream, count] : event.point) point_[stream] = std::max(point_[stream], count);
+    for (Node* node : event.point) {
+      if (std::ranges::count(point_, node) == 0) point_.push_back(node);
+    }
   } else if (event.stamp) {
     if (capture_) spoil(*capture_, cudaErrorStreamCaptureIsolation, "the event was recorded outside the capture");
     lock.unlock();
@@ -145,18 +147,19 @@ void Stream::begin_capture() {
   const std::scoped_lock lock(shared().mutex);
   require(this != shared().legacy.get(), cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured");
   require(!capture_, cudaErrorIllegalState, "the stream is capturing already");
-  capture_ = std::make_shared<Capture>(Capture{{}, {shared_from_this()}});
+  capture_ = std::make_shared<Capture>(Capture{std::make_shared<Graph>(), {shared_from_this()}});
   shared().captures.push_back(capture_);
 }
 
-Graph Stream::end_capture() {
+std::shared_ptr<Graph> Stream::end_capture() {
   const std::scoped_lock lock(shared().mutex);
   require(capture_ != nullptr, cudaErrorIllegalState, "the stream is not capturing");
   const std::shared_ptr<Capture> capture = capture_;
   if (capture->streams.front().get() != this)
     spoil(*capture, cudaErrorStreamCaptureUnmatched, "another stream began the capture");
-  const bool joined = std::ranges::all_of(
-      capture->streams, [&](const auto& stream) { return point_[stream.get()] == stream->point_[stream.get()]; });
+  std::set<const Node*> awaited(point_.begin(), point_.end());
+  for (const auto& node : capture->graph->nodes) awaited.insert(node->after.begin(), node->after.end());
+  const bool joined = awaited.size() == capture->graph->nodes.size();
   for (const std::shared_ptr<Stream>& stream : std::exchange(capture->streams, {})) {
     stream->capture_.reset();
     stream->point_.clear();
@@ -173,10 +176,11 @@ cudaStreamCaptureStatus Stream::capture_status() const {
   return capture_->invalid ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
 }
 
-Event snapshot(cudaEvent_t handle) {
-  const std::shared_ptr<Event> event = EventHandles::all().get(handle);
+Event snapshot(cudaEvent_t handle) { return snapshot(*EventHandles::all().get(handle)); }
+
+Event snapshot(const Event& event) {
   const std::scoped_lock lock(shared().mutex);
-  return *event;
+  return event;
 }
 
 void synchronize_device() {

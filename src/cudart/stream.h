@@ -1,26 +1,19 @@
 /// CUDA's streams over the CPU device's queues: the default stream's ordering, events, and capture into graphs.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "cpu/runtime/queue.h"
-#include "cudart/handles.h"
+#include "cudart/graph.h"
 
 namespace anywarp::cudart {
 
-/// Captured work. The order of capture respects every dependency, so a launch replays it in that order.
-struct Graph {
-  std::vector<cpu::Task> tasks;
-};
-
-class Stream;
 struct Capture;
 
-/// How much of each capturing stream's work a point in a capture comes after.
-using CapturePoint = std::map<const Stream*, std::size_t>;
+/// The nodes that a point in a capture comes right after.
+using CapturePoint = std::vector<Node*>;
 
 struct Event {
   unsigned flags = 0;
@@ -39,8 +32,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   const unsigned flags;
   const int priority;
+  cudaAccessPolicyWindow cache_hint{};  ///< Only remembered.
 
-  void submit(cpu::Task task);
+  void submit(Work work);
+  void submit(cpu::Task task, cudaGraphNodeType type) { submit({type, std::move(task)}); }
   void record(Event& event);
   void wait_for(const Event& event);
   [[nodiscard]] bool busy();
@@ -48,7 +43,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void synchronize();
 
   void begin_capture();
-  Graph end_capture();
+  std::shared_ptr<Graph> end_capture();
   [[nodiscard]] cudaStreamCaptureStatus capture_status() const;
 
  private:
@@ -65,13 +60,12 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
 /// The last record of an event, which is safe to read while other threads record it.
 Event snapshot(cudaEvent_t handle);
+Event snapshot(const Event& event);
 
 void synchronize_device();
 void use_per_thread_streams();
 
 using StreamHandles = Handles<cudaStream_t, Stream>;
 using EventHandles = Handles<cudaEvent_t, Event>;
-using GraphHandles = Handles<cudaGraph_t, Graph>;
-using RunnableGraphHandles = Handles<cudaGraphExec_t, Graph>;
 
 }  // namespace anywarp::cudart

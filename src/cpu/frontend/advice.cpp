@@ -21,12 +21,11 @@ std::string subject(std::string_view headline) {
 }
 
 std::string about_missing_name(const std::string& name) {
-  static const std::regex old_warp_function("__(shfl(_up|_down|_xor)?|ballot|any|all)");
+  static const std::regex old_warp_function("__(shfl(_up|_down|_xor)?|ballot|any|all)");  // In modules.
   static const std::regex nvidia_name(
       R"((cu(da|blas|rand|fft|sparse|solver)?[A-Z]|CU|nvcuda|(tex|surf)[123C]).*|texture)");
   if (std::regex_match(name, old_warp_function))
     return "CUDA replaced this by " + name + "_sync, which takes a mask of lanes first";
-  if (name == "cudaThreadSynchronize") return "CUDA replaced this by cudaDeviceSynchronize";
   if (!std::regex_match(name, nvidia_name)) return {};
   return "if `" + name +
          "` is spelt right, the CPU device does not support it; docs/cuda-support.md lists what it does";
@@ -36,6 +35,9 @@ std::string about_missing_header(const std::string& name) {
   if (name == "iostream" || name == "cmath" || name == "assert.h" || name == "new") {
     return "the system's C++ headers are missing; `anywarp doctor` says how to install them";
   }
+  if (name.starts_with("thrust/") || name.starts_with("cub/") || name.starts_with("cuda/"))
+    return "Thrust, CUB and libcu++ come from the Python package nvidia-cuda-cccl, which must be installed beside "
+           "anywarp";
   if (!is_toolkit_header(name)) return {};
   return "the CPU device does not support <" + name + ">; docs/cuda-support.md lists what it does";
 }

@@ -48,6 +48,7 @@ Words language_flags(Language language, const CompileFlags& flags) {
                  " "));
   } else {
     append(words, language == Language::cuda ? cuda_flags("cuda_runtime.h") : Words{"-x", "c++"});
+    append(words, {"-isystem", installation::packages_folder() / "nvidia/cu13/include/cccl", "-DCCCL_DISABLE_NVTX"});
     // GCC, which nvcc uses for the host, accepts all these.
     append(words, split("-Wno-c++11-narrowing -Wno-register -Wno-vla-cxx-extension -Wno-reserved-user-defined-literal "
                         "-Wno-error=non-pod-varargs -Wno-pass-failed -std=" +
@@ -63,7 +64,9 @@ Words language_flags(Language language, const CompileFlags& flags) {
 }
 
 Words host_side_flags(Language language, const CompileFlags& flags) {
-  Words words{"-c", "-fPIC", "-O" + flags.host_optimization, "-fno-strict-return", "-Wno-unknown-warning-option"};
+  // Programs that work with GCC fall off the ends of functions, and overflow.
+  Words words{
+      "-c", "-fPIC", "-O" + flags.host_optimization, "-fno-strict-return", "-fwrapv", "-Wno-unknown-warning-option"};
   if (language == Language::cuda) {
     // With any image named, clang writes the list of kernels and variables.
     append(words, {"--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
@@ -118,8 +121,8 @@ struct Side {
 };
 
 Words library_flags(const LinkFlags& flags) {
-  const Words ours{"cudart", "cudart_static", "cudadevrt", "cuda"};
-  const Words nvidias = split("cublas cublasLt curand cufft cusparse cusolver cudnn nvrtc nccl nvToolsExt nppc", " ");
+  const Words ours{"cudart", "cudart_static", "cudadevrt", "cuda", "cublas", "curand", "cufft", "nvToolsExt"};
+  const Words nvidias = split("cublasLt cusparse cusolver cudnn nvrtc nccl nppc", " ");
   Words words;
   for (const std::string& folder : flags.library_folders) words.push_back("-L" + folder);
   for (const std::string& library : flags.libraries) {

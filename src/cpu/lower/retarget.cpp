@@ -1,8 +1,10 @@
 #include "cpu/lower/retarget.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <array>
 
@@ -52,6 +54,35 @@ void replace_builtin_variables(Module& module) {
       }
       return copy;
     });
+  }
+}
+
+bool ends_thread(const Instruction& instruction) {
+  const auto* site = dyn_cast<CallInst>(&instruction);
+  return site && site->isInlineAsm() && cast<InlineAsm>(site->getCalledOperand())->getAsmString().contains("exit");
+}
+
+/// PTX's `exit` is a return only in the kernel itself, so the functions that lead to one are inlined there.
+void inline_exits(Module& module) {
+  constexpr int kDeepest = 32;
+  bool changed = true;
+  for (int depth = 0; changed && depth < kDeepest; ++depth) {
+    changed = false;
+    for (Function& function : make_early_inc_range(module)) {
+      if (function.getCallingConv() == CallingConv::PTX_Kernel || none_of(instructions(function), ends_thread))
+        continue;
+      const std::vector<User*> users(function.user_begin(), function.user_end());
+      const auto is_plain_call = [&](const User* user) {
+        const auto* site = dyn_cast<CallInst>(user);
+        return site && site->getCalledFunction() == &function && site->getFunction() != &function;
+      };
+      if (!all_of(users, is_plain_call)) continue;
+      for (User* user : users) {
+        InlineFunctionInfo info;
+        changed |= InlineFunction(*cast<CallInst>(user), info).isSuccess();
+      }
+      if (function.use_empty()) function.eraseFromParent();
+    }
   }
 }
 
@@ -137,6 +168,7 @@ void retarget(Module& module) {
   replace_builtin_variables(module);
   claim_library_calls(module);
   claim_maths_calls(module);
+  inline_exits(module);
   for (Function& function : module) {
     for (CallInst* site : all_of_kind<CallInst>(function)) translate_call(*site);
   }

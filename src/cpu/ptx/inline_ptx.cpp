@@ -3,6 +3,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <map>
+
 #include "base/fail.h"
 #include "cpu/lower/retarget.h"
 #include "cpu/ptx/instruction.h"
@@ -24,7 +26,15 @@ class AsmTranslator {
     bind_operands(assembly);
     const bool clobbers_memory = assembly.getConstraintString().contains("~{memory}");
     if (clobbers_memory) ir_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
-    for (const PtxStatement& statement : parse_ptx(assembly.getAsmString())) emit(statement);
+    for (PtxStatement& statement : parse_ptx(assembly.getAsmString())) {
+      for (PtxOperand& operand : statement.operands) {
+        if (numbers_.contains(operand.parts.front())) operand.parts.front() = numbers_[operand.parts.front()];
+      }
+      emit(statement);
+    }
+    for (const auto& [name, block] : labels_) {
+      if (block->empty()) fail(ErrorKind::compile, "the label `{}` is not in this `asm` statement", name);
+    }
     replace_and_erase(site_, results());
   }
 
@@ -51,6 +61,8 @@ class AsmTranslator {
       if (constraint.Type != InlineAsm::isInput) continue;
       Value* value = site_.getArgOperand(next++);
       value = ir_.CreateBitOrPointerCast(value, ir_.getIntNTy(bits_of(value->getType())));
+      if (auto* known = dyn_cast<ConstantInt>(value); known && constraint.Codes.front() == "n")
+        numbers_["$" + std::to_string(operands_.size())] = std::to_string(known->getSExtValue());
       operands_.push_back(declare("$" + std::to_string(operands_.size()), bits_of(value->getType())));
       ir_.CreateStore(value, operands_.back());
       if (unsigned tied = 0; !StringRef(constraint.Codes.front()).getAsInteger(10, tied)) {
@@ -85,6 +97,16 @@ class AsmTranslator {
     }
   }
 
+  /// Ends the block at the insertion point with a jump to a label, and returns the rest of it.
+  BasicBlock* jump(const std::string& label) {
+    BasicBlock*& target = labels_[label];
+    if (!target) target = BasicBlock::Create(site_.getContext(), "", site_.getFunction());
+    BasicBlock* before = ir_.GetInsertBlock();
+    BasicBlock* rest = before->splitBasicBlock(ir_.GetInsertPoint());
+    before->getTerminator()->setSuccessor(0, target);
+    return rest;
+  }
+
   void emit(const PtxStatement& statement) {
     PtxInstruction instruction(ir_, statement, scopes_);
     if (!statement.guard.parts.empty()) {
@@ -97,7 +119,16 @@ class AsmTranslator {
       scopes_.pop_back();
     } else if (statement.opcode == ".reg") {
       declare_registers(instruction);
-    } else if (!emit_ptx_memory_or_warp(instruction) && !emit_ptx_arithmetic(instruction)) {
+    } else if (statement.opcode == "bra") {
+      instruction.take("uni");
+      jump(instruction.operand(0).parts.front());
+    } else if (statement.opcode.ends_with(':')) {
+      const std::string label = statement.opcode.substr(0, statement.opcode.size() - 1);
+      BasicBlock* rest = jump(label);
+      if (!labels_[label]->empty()) fail(ErrorKind::compile, "the label `{}` is there twice", label);
+      Builder(labels_[label]).CreateBr(rest);
+    } else if (!emit_ptx_shared(instruction) && !emit_ptx_memory_or_warp(instruction) &&
+               !emit_ptx_packed(instruction) && !emit_ptx_arithmetic(instruction)) {
       instruction.unsupported();
     }
     instruction.finish();
@@ -107,7 +138,9 @@ class AsmTranslator {
   CallInst& site_;
   Builder ir_;
   PtxScopes scopes_;
+  std::map<std::string, BasicBlock*> labels_;
   SmallVector<AllocaInst*> operands_;
+  std::map<std::string, std::string> numbers_;  ///< The operands that are literals.
 };
 
 }  // namespace

@@ -37,6 +37,11 @@ PtxType PtxInstruction::take_type() {
   unsupported();
 }
 
+bool PtxInstruction::take_shared() {
+  take_one_of({"shared", "shared::cta"});
+  return is_contained(statement.modifiers, "shared") || is_contained(statement.modifiers, "shared::cta");
+}
+
 void PtxInstruction::finish() const {
   if (!modifiers_.empty()) unsupported();
 }
@@ -69,6 +74,7 @@ Value* PtxInstruction::special_register(StringRef name) {
   const auto get = [&](unsigned which) { return read_register(ir, which); };
   if (group >= 0 && suffix.size() == 1 && StringRef("xyz").contains(suffix)) return get(group + (suffix.front() - 'x'));
   if (name == "%laneid") return get(kLane);
+  if (name == "%nwarpid") return ir.getInt32(64);
   if (name == "%smid") return get(kMultiprocessor);
   if (name == "%dynamic_smem_size") return get(kDynamicSharedBytes);
   if (name == "%clock" || name == "%clock64" || name == "%globaltimer")
@@ -122,7 +128,8 @@ Value* PtxInstruction::read(const PtxOperand& operand, std::size_t part, PtxType
 Value* PtxInstruction::address(std::size_t index) {
   const PtxOperand& place = operand(index);
   if (place.bracket != '[') fail(ErrorKind::compile, "`{}` needs an address in square brackets", statement.opcode);
-  Value* pointer = ir.CreateIntToPtr(read(place, 0, {'u', 64}), ir.getPtrTy());
+  Value* number = take_shared() ? from_shared_window(ir, read(place, 0, kPtxWord)) : read(place, 0, {'u', 64});
+  Value* pointer = ir.CreateIntToPtr(number, ir.getPtrTy());
   return place.parts.size() > 1 ? ir.CreatePtrAdd(pointer, read(place, 1, {'s', 64})) : pointer;
 }
 

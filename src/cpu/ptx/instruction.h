@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/abi.h"
 #include "cpu/lower/primitives.h"
 #include "cpu/ptx/syntax.h"
 
@@ -34,11 +35,13 @@ class PtxInstruction {
   Builder& ir;
   const PtxStatement& statement;
 
-  /// Each modifier must be taken by one of these three; any that is left makes the instruction unsupported.
+  /// Each modifier must be taken by one of these four; any that is left makes the instruction unsupported.
   bool take(llvm::StringRef modifier);
   /// The first of `choices` that is there, or nothing.
   std::string take_one_of(std::initializer_list<llvm::StringRef> choices);
   PtxType take_type();
+  /// Whether its addresses are in the shared window.
+  bool take_shared();
   void finish() const;
 
   [[nodiscard]] llvm::Type* type_of(PtxType type) const;
@@ -65,5 +68,12 @@ class PtxInstruction {
 /// Each returns false if the opcode is not one of its own.
 bool emit_ptx_arithmetic(PtxInstruction& instruction);
 bool emit_ptx_memory_or_warp(PtxInstruction& instruction);
+bool emit_ptx_packed(PtxInstruction& instruction);
+bool emit_ptx_shared(PtxInstruction& instruction);
+
+/// `x` has a sign, and more bits than `range`.
+llvm::Value* saturated(Builder& ir, llvm::Value* x, PtxType range);
+/// The generic address, as an integer, for one of 32 bits.
+llvm::Value* from_shared_window(Builder& ir, llvm::Value* address);
 
 }  // namespace anywarp::cpu

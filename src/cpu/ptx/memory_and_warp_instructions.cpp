@@ -21,13 +21,33 @@ void fence_for(PtxInstruction& in, const char* order) {
   if (is_contained(in.statement.modifiers, order) || is_contained(in.statement.modifiers, "acq_rel")) fence(in);
 }
 
-/// Returns whether other threads' accesses are to be seen. Addresses within `.shared` are not supported.
+/// Returns whether other threads' accesses are to be seen.
 bool take_access_modifiers(PtxInstruction& in) {
   in.take("global");
   in.take("nc");
+  in.take_one_of({"L1::no_allocate", "L1::evict_first", "L1::evict_last"});
+  in.take_one_of({"L2::64B", "L2::128B", "L2::256B"});
   in.take_one_of({"cta", "gpu", "sys"});
   in.take_one_of({"ca", "cs", "lu", "wb", "wt", "weak"});
   return !in.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel", "cv", "cg"}).empty();
+}
+
+/// Blocks pass a flag and a value to each other in one vector, which therefore must not be torn.
+void whole_vector(PtxInstruction& in, bool loads, Value* place, PtxType type, unsigned count) {
+  Builder& ir = in.ir;
+  const PtxType piece{type.is_signed() ? 's' : 'b', type.bits};
+  Type* whole = ir.getIntNTy(type.bits * count);
+  Type* moved = type.bits * count <= 64 ? whole : FixedVectorType::get(ir.getInt64Ty(), type.bits * count / 64);
+  Value* all = loads ? ir.CreateBitCast(ir.CreateLoad(moved, place, true), whole) : Constant::getNullValue(whole);
+  for (std::uint64_t i = 0; i < count; ++i) {
+    if (loads) {
+      in.write(ir.CreateTrunc(ir.CreateLShr(all, i * type.bits), in.type_of(piece)), piece, i);
+    } else {
+      Value* bits = ir.CreateBitCast(in.read(in.operand(1), i, type), in.type_of(piece));
+      all = ir.CreateOr(all, ir.CreateShl(ir.CreateZExt(bits, whole), i * type.bits));
+    }
+  }
+  if (!loads) ir.CreateStore(ir.CreateBitCast(all, moved), place, true);
 }
 
 void load_or_store(PtxInstruction& in, bool loads) {
@@ -37,7 +57,8 @@ void load_or_store(PtxInstruction& in, bool loads) {
   const PtxType type = in.take_type();
   Value* start = in.address(loads ? 1 : 0);
   fence_for(in, "release");
-  for (unsigned i = 0; i < count; ++i) {
+  if (ordered && count > 1) whole_vector(in, loads, start, type, count);
+  for (unsigned i = 0; i < count && !(ordered && count > 1); ++i) {
     Value* place = ir.CreateConstGEP1_32(in.type_of(type), start, i);
     if (loads) {
       in.write(ir.CreateLoad(in.type_of(type), place, ordered), type, i);
@@ -114,6 +135,52 @@ void shuffle(PtxInstruction& in) {
   if (in.operand(0).parts.size() > 1) in.write(valid, kPtxPredicate, 1);
 }
 
+/// Calls `combine` with the value and the bit of each lane, and whether that lane takes part.
+void for_lanes(PtxInstruction& in, PtxType type, function_ref<void(Value*, Value*, Value*)> combine) {
+  Builder& ir = in.ir;
+  if (!in.take("sync") || type.bits != 32) in.unsupported();
+  Value* members = in.read(2, kPtxWord);
+  Value* live = ballot(ir, members, ir.getTrue());
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    Value* bit = ir.getInt32(1U << lane);
+    Value* present = ir.CreateIsNotNull(ir.CreateAnd(live, bit));
+    Value* source = ir.CreateSelect(present, ir.getInt32(lane), read_register(ir, kLane));
+    combine(call(ir, "__aw_shuffle", ir.getInt32Ty(), {members, in.read(1, kPtxWord), source}), bit, present);
+  }
+}
+
+void match(PtxInstruction& in) {
+  Builder& ir = in.ir;
+  Value* same = ir.getInt32(0);
+  for_lanes(in, in.take_type(), [&](Value* other, Value* bit, Value* present) {
+    same = ir.CreateSelect(ir.CreateAnd(present, ir.CreateICmpEQ(other, in.read(1, kPtxWord))), ir.CreateOr(same, bit),
+                           same);
+  });
+  in.write(same, kPtxWord);
+}
+
+void reduce(PtxInstruction& in) {
+  Builder& ir = in.ir;
+  const std::string name = in.take_one_of({"add", "xor", "and", "or", "min", "max"});
+  if (name.empty()) in.unsupported();
+  const PtxType type = in.take_type();
+  Value* total = name == "add" || name == "xor" ? ir.getInt32(0) : in.read(1, kPtxWord);
+  const Intrinsic::ID extreme = name == "min" ? (type.is_signed() ? Intrinsic::smin : Intrinsic::umin)
+                                              : (type.is_signed() ? Intrinsic::smax : Intrinsic::umax);
+  const auto binary = StringSwitch<Instruction::BinaryOps>(name)
+                          .Case("add", Instruction::Add)
+                          .Case("xor", Instruction::Xor)
+                          .Case("and", Instruction::And)
+                          .Default(Instruction::Or);
+  for_lanes(in, type, [&](Value* other, Value* /*bit*/, Value* present) {
+    total = ir.CreateSelect(
+        present,
+        name.starts_with('m') ? ir.CreateBinaryIntrinsic(extreme, total, other) : ir.CreateBinOp(binary, total, other),
+        total);
+  });
+  in.write(total, type);
+}
+
 /// Of the named barriers, only number 0 for the whole block.
 void barrier(PtxInstruction& in) {
   if (!in.take("sync")) in.unsupported();
@@ -150,6 +217,14 @@ bool emit_ptx_memory_or_warp(PtxInstruction& in) {
     vote(in);
   } else if (opcode == "shfl") {
     shuffle(in);
+  } else if (opcode == "match" && in.take("any")) {
+    match(in);
+  } else if (opcode == "redux") {
+    reduce(in);
+  } else if (opcode == "prefetch") {
+    in.take("global");
+    in.take_one_of({"L1", "L2"});
+    in.address(0);
   } else if (opcode == "activemask") {
     in.write(call(ir, "__aw_active_mask", ir.getInt32Ty(), {}), in.take_type());
   } else if (opcode == "nanosleep" && in.take("u32")) {

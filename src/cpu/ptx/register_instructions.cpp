@@ -28,6 +28,26 @@ Value* flush_subnormal(Builder& ir, Value* x) {
 Value* real_result(PtxInstruction& in, PtxType type, function_ref<Value*(std::size_t)> x) {
   Builder& ir = in.ir;
   const std::string& opcode = in.statement.opcode;
+  // The numbers are those of float_intrinsics.cuh.
+  const int operation = StringSwitch<int>(opcode)
+                            .Cases({"add", "sub"}, 0)
+                            .Case("mul", 1)
+                            .Case("div", 2)
+                            .Case("sqrt", 3)
+                            .Cases({"fma", "mad"}, 4)
+                            .Default(-1);
+  if (const int mode = operation < 0 ? 0 : in.take("rz") ? 1 : in.take("rp") ? 2 : in.take("rm") ? 3 : 0) {
+    const auto wide = [&](std::size_t index) {
+      return ir.CreateFPExt(x(std::min<std::size_t>(index, operation == 3   ? 1
+                                                           : operation == 4 ? 3
+                                                                            : 2)),
+                            ir.getDoubleTy());
+    };
+    return ir.CreateFPTrunc(call(ir, "__aw_rounded", ir.getDoubleTy(),
+                                 {ir.getInt32(operation), ir.getInt32(mode), ir.getInt32(type.bits == 32), wide(1),
+                                  opcode == "sub" ? ir.CreateFNeg(wide(2)) : wide(2), wide(3)}),
+                            in.type_of(type));
+  }
   in.take_one_of({"rn", "approx", "full"});
   Value* one = ConstantFP::get(in.type_of(type), 1);
   const auto binary = StringSwitch<Op::BinaryOps>(opcode)
@@ -40,6 +60,7 @@ Value* real_result(PtxInstruction& in, PtxType type, function_ref<Value*(std::si
   if (opcode == "fma" || opcode == "mad") return ir.CreateFMA(x(1), x(2), x(3));
   if (opcode == "min") return ir.CreateMinimumNum(x(1), x(2));
   if (opcode == "max") return ir.CreateMaximumNum(x(1), x(2));
+  if (opcode == "copysign") return ir.CreateCopySign(x(2), x(1));
   if (opcode == "neg") return ir.CreateFNeg(x(1));
   if (opcode == "abs") return ir.CreateUnaryIntrinsic(Intrinsic::fabs, x(1));
   if (opcode == "sqrt") return ir.CreateUnaryIntrinsic(Intrinsic::sqrt, x(1));
@@ -73,6 +94,8 @@ Value* sum(PtxInstruction& in, PtxType type) {
   Value* a = multiplies ? product(in, type, wide) : in.read(1, type);
   Value* b = in.read(multiplies ? 3 : 2, {type.kind, wide ? 2 * type.bits : type.bits});
   const auto operation = opcode.starts_with("sub") ? Op::Sub : Op::Add;
+  if (!multiplies && type.is_signed() && in.take("sat"))
+    return ir.CreateBinaryIntrinsic(operation == Op::Sub ? Intrinsic::ssub_sat : Intrinsic::sadd_sat, a, b);
   const bool carries_out = in.take("cc");
   if (!carries_out && !opcode.ends_with('c')) return ir.CreateBinOp(operation, a, b);
   const unsigned bits = a->getType()->getIntegerBitWidth();
@@ -82,6 +105,30 @@ Value* sum(PtxInstruction& in, PtxType type) {
     total = ir.CreateBinOp(operation, total, ir.CreateZExt(ir.CreateLoad(ir.getInt1Ty(), in.carry(false)), twice));
   if (carries_out) ir.CreateStore(ir.CreateIsNotNull(ir.CreateLShr(total, bits)), in.carry(true));
   return ir.CreateTrunc(total, a->getType());
+}
+
+Value* product_of_24_bits(PtxInstruction& in, PtxType type) {
+  Builder& ir = in.ir;
+  const auto x = [&](std::size_t index) {
+    return ir.CreateIntCast(ir.CreateTrunc(in.read(index, kPtxWord), ir.getIntNTy(24)), ir.getInt64Ty(),
+                            type.is_signed());
+  };
+  Value* part = ir.CreateTrunc(ir.CreateLShr(ir.CreateMul(x(1), x(2)), in.take_one_of({"lo", "hi"}) == "hi" ? 16 : 0),
+                               ir.getInt32Ty());
+  return in.statement.opcode == "mad24" ? ir.CreateAdd(part, in.read(3, kPtxWord)) : part;
+}
+
+Value* bit_mask(PtxInstruction& in) {
+  Builder& ir = in.ir;
+  const bool wraps = in.take_one_of({"clamp", "wrap"}) == "wrap";
+  const auto amount = [&](std::size_t index) {
+    Value* given = in.read(index, kPtxWord);
+    return ir.CreateZExt(
+        wraps ? ir.CreateAnd(given, 31) : ir.CreateBinaryIntrinsic(Intrinsic::umin, given, ir.getInt32(32)),
+        ir.getInt64Ty());
+  };
+  return ir.CreateTrunc(ir.CreateShl(ir.CreateNot(ir.CreateShl(ir.getInt64(-1), amount(2))), amount(1)),
+                        ir.getInt32Ty());
 }
 
 Value* bit_field(PtxInstruction& in, PtxType type) {
@@ -174,9 +221,17 @@ Value* integer_result(PtxInstruction& in, PtxType type) {
   if (opcode == "clz") return ir.CreateBinaryIntrinsic(Intrinsic::ctlz, x(1), ir.getFalse());
   if (opcode == "bfind") {
     Value* bits = is_signed ? ir.CreateXor(x(1), ir.CreateAShr(x(1), type.bits - 1)) : x(1);
-    return ir.CreateSub(ir.getIntN(type.bits, type.bits - 1),
-                        ir.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, ir.getFalse()));
+    Value* zeros = ir.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, ir.getFalse());
+    Value* place = ir.CreateSub(ir.getIntN(type.bits, type.bits - 1), zeros);
+    return in.take("shiftamt") ? ir.CreateSelect(ir.CreateIsNull(bits), place, zeros) : place;
   }
+  if (opcode == "cnot") return ir.CreateZExt(ir.CreateIsNull(x(1)), in.type_of(type));
+  if (opcode == "sad") {
+    Value* below = ir.CreateICmp(is_signed ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT, x(1), x(2));
+    return ir.CreateAdd(x(3), ir.CreateSelect(below, ir.CreateSub(x(2), x(1)), ir.CreateSub(x(1), x(2))));
+  }
+  if (opcode == "mul24" || opcode == "mad24") return product_of_24_bits(in, type);
+  if (opcode == "bmsk") return bit_mask(in);
   if (opcode == "bfe" || opcode == "bfi") return bit_field(in, type);
   if (opcode == "prmt") return permute_bytes(in);
   if (opcode == "lop3") return truth_table(in);
@@ -207,16 +262,20 @@ void move(PtxInstruction& in) {
   if (from.bracket) in.write(whole, type);
 }
 
+/// setp and set.
 void compare(PtxInstruction& in) {
   using enum CmpInst::Predicate;
   // For signed integers, unsigned integers and reals.
   static const std::map<std::string, std::array<CmpInst::Predicate, 3>> tests{
-      {"eq", {ICMP_EQ, ICMP_EQ, FCMP_OEQ}},   {"ne", {ICMP_NE, ICMP_NE, FCMP_ONE}},
-      {"lt", {ICMP_SLT, ICMP_ULT, FCMP_OLT}}, {"le", {ICMP_SLE, ICMP_ULE, FCMP_OLE}},
-      {"gt", {ICMP_SGT, ICMP_UGT, FCMP_OGT}}, {"ge", {ICMP_SGE, ICMP_UGE, FCMP_OGE}},
-      {"lo", {ICMP_ULT, ICMP_ULT, FCMP_OLT}}, {"ls", {ICMP_ULE, ICMP_ULE, FCMP_OLE}},
-      {"hi", {ICMP_UGT, ICMP_UGT, FCMP_OGT}}, {"hs", {ICMP_UGE, ICMP_UGE, FCMP_OGE}},
-      {"neu", {ICMP_NE, ICMP_NE, FCMP_UNE}},  {"equ", {ICMP_EQ, ICMP_EQ, FCMP_UEQ}}};
+      {"eq", {ICMP_EQ, ICMP_EQ, FCMP_OEQ}},    {"ne", {ICMP_NE, ICMP_NE, FCMP_ONE}},
+      {"lt", {ICMP_SLT, ICMP_ULT, FCMP_OLT}},  {"le", {ICMP_SLE, ICMP_ULE, FCMP_OLE}},
+      {"gt", {ICMP_SGT, ICMP_UGT, FCMP_OGT}},  {"ge", {ICMP_SGE, ICMP_UGE, FCMP_OGE}},
+      {"lo", {ICMP_ULT, ICMP_ULT, FCMP_OLT}},  {"ls", {ICMP_ULE, ICMP_ULE, FCMP_OLE}},
+      {"hi", {ICMP_UGT, ICMP_UGT, FCMP_OGT}},  {"hs", {ICMP_UGE, ICMP_UGE, FCMP_OGE}},
+      {"neu", {ICMP_NE, ICMP_NE, FCMP_UNE}},   {"equ", {ICMP_EQ, ICMP_EQ, FCMP_UEQ}},
+      {"ltu", {ICMP_SLT, ICMP_ULT, FCMP_ULT}}, {"leu", {ICMP_SLE, ICMP_ULE, FCMP_ULE}},
+      {"gtu", {ICMP_SGT, ICMP_UGT, FCMP_UGT}}, {"geu", {ICMP_SGE, ICMP_UGE, FCMP_UGE}}};
+  const PtxType result = in.statement.opcode == "set" ? in.take_type() : kPtxPredicate;
   const PtxType type = in.take_type();
   const auto test = find_if(tests, [&](const auto& entry) { return in.take(entry.first); });
   if (test == tests.end()) in.unsupported();
@@ -224,8 +283,17 @@ void compare(PtxInstruction& in) {
                                               : type.is_signed() ? 0
                                                                  : 1],
                                  in.read(1, type), in.read(2, type));
-  in.write(holds, kPtxPredicate);
-  if (in.operand(0).parts.size() > 1) in.write(in.ir.CreateNot(holds), kPtxPredicate, 1);
+  const std::string joining = in.take_one_of({"and", "or", "xor"});
+  Value* other = joining.empty() ? in.ir.getFalse() : in.read(3, kPtxPredicate);
+  for (std::size_t part = 0; part < in.operand(0).parts.size(); ++part) {
+    Value* truth = in.ir.CreateBinOp(joining == "and"   ? Op::And
+                                     : joining == "xor" ? Op::Xor
+                                                        : Op::Or,
+                                     part == 0 ? holds : in.ir.CreateNot(holds), other);
+    in.write(
+        result.is_float() ? in.ir.CreateUIToFP(truth, in.type_of(result)) : in.ir.CreateSExt(truth, in.type_of(result)),
+        result, part);
+  }
 }
 
 void convert(PtxInstruction& in) {
@@ -241,7 +309,11 @@ void convert(PtxInstruction& in) {
                            .Case("rpi", Intrinsic::ceil)
                            .Default(Intrinsic::not_intrinsic);
     if (whole != Intrinsic::not_intrinsic) x = ir.CreateUnaryIntrinsic(whole, x);
-    if (!to.is_float() && to.bits < 32) in.unsupported();
+    if (!to.is_float() && to.bits < 32) {
+      in.take("sat");
+      in.write(saturated(ir, ir.Insert(CastInst::Create(Op::FPToSI, x, ir.getInt32Ty())), to), {'s', 32});
+      return;
+    }
   }
   in.take("rn");
   Type* type = in.type_of(to);
@@ -256,12 +328,18 @@ bool emit_ptx_arithmetic(PtxInstruction& in) {
   const std::string& opcode = in.statement.opcode;
   if (opcode == "mov") {
     move(in);
-  } else if (opcode == "setp") {
+  } else if (opcode == "setp" || opcode == "set") {
     compare(in);
   } else if (opcode == "cvt") {
     convert(in);
   } else if (const PtxType type = in.take_type(); opcode == "selp") {
     in.write(in.ir.CreateSelect(in.read(3, kPtxPredicate), in.read(1, type), in.read(2, type)), type);
+  } else if (opcode == "slct") {
+    const PtxType tested = in.take_type();
+    Value* x = in.read(3, tested);
+    Value* first = in.ir.CreateCmp(tested.is_float() ? CmpInst::FCMP_OGE : CmpInst::ICMP_SGE, x,
+                                   Constant::getNullValue(x->getType()));
+    in.write(in.ir.CreateSelect(first, in.read(1, type), in.read(2, type)), type);
   } else if (type.is_float()) {
     const bool flushes = in.take("ftz");
     const auto flushed = [&](Value* x) { return flushes ? flush_subnormal(in.ir, x) : x; };

@@ -85,8 +85,8 @@ class Parser {
     PtxStatement found;
     if (take('@')) found.guard = operand();
     std::string name = word();
+    if (name.ends_with(':')) return {name};
     while (skip_blanks(), rest_.starts_with('.')) name += word();
-    if (name.ends_with(':')) fail(ErrorKind::compile, "labels, such as `{}`, are not supported", name);
     found.modifiers = split(name, ".");
     if (found.modifiers.empty()) expected("an instruction");
     found.opcode = (name.starts_with('.') ? "." : "") + found.modifiers.front();

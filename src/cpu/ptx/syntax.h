@@ -15,7 +15,7 @@ struct PtxOperand {
 };
 
 struct PtxStatement {
-  std::string opcode;                  ///< "add"; ".reg" for a declaration; "{" and "}" for a scope's ends.
+  std::string opcode;  ///< "add"; ".reg" for a declaration; "{" and "}" for a scope's ends; "again:" for a label.
   std::vector<std::string> modifiers;  ///< "rn", "f32".
   std::vector<PtxOperand> operands;
   PtxOperand guard;  ///< `@p`; it has no parts if there is none.

@@ -50,8 +50,8 @@ Context BlockMemory::context(const GridRun& run, std::uint64_t block) {
                     static_cast<std::uint32_t>(row / shape.grid.y)});
   context.registers[kDynamicSharedBytes] = static_cast<std::uint32_t>(shape.shared_bytes);
   context.registers[kMultiprocessor] = static_cast<std::uint32_t>(block % Machine::instance().info.multiprocessors);
-  context.shared = shared_.data();
-  context.dynamic_shared = shared_.data() + platform::round_up(run.static_shared_bytes, kBlockAlignment);
+  context.shared = shared_.data() + kSharedMargin;
+  context.dynamic_shared = context.shared + platform::round_up(run.static_shared_bytes, kBlockAlignment);
   return context;
 }
 

@@ -56,7 +56,7 @@ class BlockMemory {
 
  private:
   /// With room for the checker's gaps between variables.
-  platform::Pages shared_{kSharedLimit + (32 * kStaticSharedLimit), platform::Pages::Use::sparse};
+  platform::Pages shared_{kSharedLimit + (2 * kSharedMargin), platform::Pages::Use::sparse};
   platform::Pages stacks_;
 };
 

@@ -17,6 +17,11 @@ cudaDeviceProp device_properties() {
   properties.memPitch = INT_MAX;
   properties.textureAlignment = 512;
   properties.texturePitchAlignment = 32;
+  properties.maxTexture1D = 1 << 17;
+  std::ranges::copy(std::array{1 << 17, 1 << 16}, properties.maxTexture2D);
+  std::ranges::fill(properties.maxTexture3D, 1 << 14);
+  std::ranges::copy(std::array{1 << 15, 1 << 11}, properties.maxTexture1DLayered);
+  std::ranges::copy(std::array{1 << 15, 1 << 15, 1 << 11}, properties.maxTexture2DLayered);
   properties.sharedMemPerBlock = info.shared_bytes_per_block;
   properties.sharedMemPerBlockOptin = info.max_shared_bytes_per_block;
   properties.reservedSharedMemPerBlock = 1024;
@@ -32,6 +37,9 @@ cudaDeviceProp device_properties() {
   properties.maxBlocksPerMultiProcessor = 32;
   properties.regsPerBlock = properties.regsPerMultiprocessor = 65536;
   properties.clockRate = 1000000;  // In kHz: the rate of clock64().
+  // Hints about the cache are accepted, and programs ask for these first.
+  properties.persistingL2CacheMaxSize = 1 << 20;
+  properties.accessPolicyMaxWindowSize = 1 << 27;
   properties.asyncEngineCount = 2;
   for (int* feature :
        {&properties.canMapHostMemory, &properties.concurrentKernels, &properties.deviceOverlap,

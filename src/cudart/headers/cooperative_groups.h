@@ -143,10 +143,9 @@ class __lane_group : public thread_group {
   unsigned group_rank_, group_count_;
 };
 
-template <unsigned Size, typename Parent = void>
+template <unsigned Size, typename Parent = void, bool = (Size > 32)>
 class thread_block_tile : public __lane_group<thread_block_tile<Size, Parent>> {
   static_assert(Size > 0 && (Size & (Size - 1)) == 0, "a tile's size must be a power of two");
-  static_assert(Size <= 32, "the CPU device does not support tiles of more than 32 threads");
 
  public:
   __device__ thread_block_tile(unsigned group_rank, unsigned group_count)
@@ -170,6 +169,63 @@ class thread_block_tile : public __lane_group<thread_block_tile<Size, Parent>> {
   static __device__ unsigned first_lane() { return __aw::lane() & -Size & 31; }
 };
 
+/// Several warps, which meet at a counter in shared memory. The whole block must make them together.
+template <unsigned Size, typename Parent>
+class thread_block_tile<Size, Parent, true> {
+  static_assert((Size & (Size - 1)) == 0, "a tile's size must be a power of two");
+
+ public:
+  __device__ thread_block_tile(unsigned group_rank, unsigned group_count)
+      : group_rank_(group_rank), group_count_(group_count) {
+    __syncthreads();
+    if (thread_rank() == 0) *arrivals() = 0;
+    __syncthreads();
+  }
+
+  static __device__ constexpr unsigned num_threads() { return Size; }
+  static __device__ constexpr unsigned size() { return Size; }
+  static __device__ unsigned thread_rank() { return thread_block::thread_rank() % Size; }
+  __device__ unsigned meta_group_rank() const { return group_rank_; }
+  __device__ unsigned meta_group_size() const { return group_count_; }
+
+  __device__ void sync() const {
+    __syncwarp();
+    if (__aw::lane() == 0) {
+      __threadfence_block();
+      const unsigned round = atomicAdd(arrivals(), 1) / (Size / 32);
+      while (atomicAdd(arrivals(), 0) / (Size / 32) == round) {
+      }
+      __threadfence_block();
+    }
+    __syncwarp();
+  }
+
+  /// Combines the values of each warp's first lane.
+  template <typename T, typename Combine>
+  __device__ T __across_warps(T value, Combine combine) const {
+    __shared__ __align__(16) char room[32 * sizeof(T)];
+    T* const slots = reinterpret_cast<T*>(room) + thread_block::thread_rank() / Size * (Size / 32);
+    if (__aw::lane() == 0) slots[thread_rank() / 32] = value;
+    sync();
+    value = slots[0];
+    for (unsigned warp = 1; warp < Size / 32; ++warp) value = combine(value, slots[warp]);
+    sync();
+    return value;
+  }
+
+ private:
+  static __device__ unsigned* arrivals() {
+    __shared__ unsigned counts[1024 / Size];
+    return counts + thread_block::thread_rank() / Size;
+  }
+
+  unsigned group_rank_, group_count_;
+};
+
+/// What older GPUs need for such tiles.
+template <unsigned MostThreads = 1024>
+struct block_tile_memory {};
+
 class coalesced_group : public __lane_group<coalesced_group> {
  public:
   __device__ explicit coalesced_group(unsigned lanes, unsigned group_rank = 0, unsigned group_count = 1)
@@ -185,6 +241,10 @@ class coalesced_group : public __lane_group<coalesced_group> {
 };
 
 ANYWARP_DEVICE thread_block this_thread_block() { return {}; }
+template <unsigned MostThreads>
+ANYWARP_DEVICE thread_block this_thread_block(block_tile_memory<MostThreads>&) {
+  return this_thread_block();
+}
 ANYWARP_DEVICE grid_group this_grid() { return {}; }
 ANYWARP_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 ANYWARP_DEVICE thread_block_tile<1> this_thread() { return {0, 1}; }

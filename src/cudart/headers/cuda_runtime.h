@@ -16,11 +16,17 @@
 #include <time.h>
 #include <new>
 #include <utility>
+
+/* CCCL takes the version from here when the compiler is clang. */
+#include "cuda.h"
 #endif
 
 #include "cuda_runtime_api.h"
 
 #ifdef __cplusplus
+
+#include "anywarp/older_forms.h"
+#include "anywarp/textures.cuh"
 
 template <typename T>
 cudaError_t cudaMalloc(T** memory, size_t bytes) {
@@ -39,6 +45,14 @@ cudaError_t cudaMallocAsync(T** memory, size_t bytes, cudaStream_t stream) {
   return cudaMallocAsync((void**)memory, bytes, stream);
 }
 template <typename T>
+cudaError_t cudaMallocFromPoolAsync(T** memory, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)memory, bytes, pool, stream);
+}
+template <typename T>
+cudaError_t cudaMallocAsync(T** memory, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)memory, bytes, pool, stream);
+}
+template <typename T>
 cudaError_t cudaMallocHost(T** memory, size_t bytes, unsigned flags = 0) {
   return cudaHostAlloc((void**)memory, bytes, flags);
 }
@@ -49,17 +63,6 @@ cudaError_t cudaHostAlloc(T** memory, size_t bytes, unsigned flags) {
 template <typename T>
 cudaError_t cudaHostGetDevicePointer(T** for_device, void* memory, unsigned flags) {
   return cudaHostGetDevicePointer((void**)for_device, memory, flags);
-}
-
-inline cudaError_t cudaMemPrefetchAsync(const void* memory, size_t bytes, int device, cudaStream_t stream = nullptr) {
-  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
-                                 device};
-  return cudaMemPrefetchAsync(memory, bytes, place, 0, stream);
-}
-inline cudaError_t cudaMemAdvise(const void* memory, size_t bytes, cudaMemoryAdvise advice, int device) {
-  const cudaMemLocation place = {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
-                                 device};
-  return cudaMemAdvise(memory, bytes, advice, place);
 }
 
 template <typename T>
@@ -106,6 +109,14 @@ template <typename T>
 cudaError_t cudaLaunchKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
                              cudaStream_t stream = nullptr) {
   return cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
+}
+template <typename... Parameters, typename... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* launch, void (*kernel)(Parameters...),
+                               Arguments&&... arguments) {
+  return [&](Parameters... converted) {
+    void* addresses[] = {(void*)&converted..., nullptr};
+    return cudaLaunchKernelExC(launch, (const void*)kernel, addresses);
+  }(static_cast<Arguments&&>(arguments)...);
 }
 template <typename T>
 cudaError_t cudaLaunchCooperativeKernel(T* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,

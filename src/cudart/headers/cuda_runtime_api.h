@@ -45,11 +45,9 @@ cudaError_t cudaRuntimeGetVersion(int* version);
 cudaError_t cudaMalloc(void** memory, size_t bytes);
 cudaError_t cudaMallocManaged(void** memory, size_t bytes, unsigned flags ANYWARP_DEFAULT(cudaMemAttachGlobal));
 cudaError_t cudaMallocPitch(void** memory, size_t* pitch, size_t width, size_t height);
-cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t stream);
 cudaError_t cudaMallocHost(void** memory, size_t bytes);
 cudaError_t cudaHostAlloc(void** memory, size_t bytes, unsigned flags);
 cudaError_t cudaFree(void* memory);
-cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
 cudaError_t cudaFreeHost(void* memory);
 cudaError_t cudaHostRegister(void* memory, size_t bytes, unsigned flags);
 cudaError_t cudaHostUnregister(void* memory);
@@ -110,23 +108,11 @@ cudaError_t cudaEventCreate(cudaEvent_t* event);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream ANYWARP_DEFAULT(0));
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream ANYWARP_DEFAULT(0),
+                                     unsigned flags ANYWARP_DEFAULT(0));
 cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop);
-
-/* Stream capture */
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode);
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus* status);
-cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
-cudaError_t cudaGraphClone(cudaGraph_t* copy, cudaGraph_t graph);
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
-                                 unsigned long long flags ANYWARP_DEFAULT(0));
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* runnable, cudaGraph_t graph,
-                                          unsigned long long flags ANYWARP_DEFAULT(0));
-cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream);
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable);
-cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 
 /* Kernels */
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
@@ -138,6 +124,11 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, enum cudaFuncAttribute attr
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, enum cudaFuncCache preference);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block_size,
                                                           size_t shared_bytes);
+
+#include "anywarp/boxes.h"
+#include "anywarp/pools_and_hints.h"
+/* It needs the two before it. */
+#include "anywarp/graphs.h"
 
 /* What the compiler calls for <<<...>>>, and for --default-stream per-thread. */
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes ANYWARP_DEFAULT(0),

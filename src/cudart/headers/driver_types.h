@@ -97,7 +97,12 @@ enum cudaFuncAttribute {
   cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
   cudaFuncAttributePreferredSharedMemoryCarveout = 9
 };
-enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
+enum cudaLimit {
+  cudaLimitStackSize,
+  cudaLimitPrintfFifoSize,
+  cudaLimitMallocHeapSize,
+  cudaLimitPersistingL2CacheSize = 6
+};
 enum cudaStreamCaptureMode {
   cudaStreamCaptureModeGlobal,
   cudaStreamCaptureModeThreadLocal,
@@ -133,7 +138,8 @@ struct cudaDeviceProp {
   int unifiedAddressing, managedMemory, concurrentManagedAccess, pageableMemoryAccess, hostRegisterSupported;
   int streamPrioritiesSupported, globalL1CacheSupported, localL1CacheSupported, computePreemptionSupported;
   int cooperativeLaunch, memoryPoolsSupported;
-  int maxTexture1D, maxTexture2D[2], maxTexture3D[3];
+  int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3];
+  int accessPolicyMaxWindowSize, hostNativeAtomicSupported;
   /* CUDA 13 dropped these, and most courses still print them. */
   int clockRate, memoryClockRate, deviceOverlap, kernelExecTimeoutEnabled, computeMode;
 };

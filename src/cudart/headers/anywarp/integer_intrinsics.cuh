@@ -78,6 +78,36 @@ ANYWARP_DEVICE unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
   return __dp4a(__aw::bits_as<unsigned>(a), __aw::bits_as<unsigned>(b), sum);
 }
 
+#define ANYWARP_DP2A(name, first)                                                                    \
+  ANYWARP_DEVICE int name(int a, int b, int sum) {                                                   \
+    return sum + short(a) * (signed char)(b >> first) + (a >> 16) * (signed char)(b >> (first + 8)); \
+  }                                                                                                  \
+  ANYWARP_DEVICE unsigned name(unsigned a, unsigned b, unsigned sum) {                               \
+    return sum + (a & 0xffff) * (b >> first & 0xff) + (a >> 16) * (b >> (first + 8) & 0xff);         \
+  }
+ANYWARP_DP2A(__dp2a_lo, 0)
+ANYWARP_DP2A(__dp2a_hi, 16)
+
+ANYWARP_BOTH unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+ANYWARP_BOTH unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+ANYWARP_BOTH unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
+
+#define ANYWARP_THREE_WAY(name, beats)                                                                               \
+  ANYWARP_BOTH int __vi##name##3_s32(int a, int b, int c) { return a beats b && a beats c ? a : b beats c ? b : c; } \
+  ANYWARP_BOTH unsigned __vi##name##3_u32(unsigned a, unsigned b, unsigned c) {                                      \
+    return a beats b && a beats c ? a : b beats c ? b : c;                                                           \
+  }                                                                                                                  \
+  ANYWARP_BOTH int __viadd##name##_s32(int a, int b, int c) { return __vi##name##3_s32(0U + a + b, c, c); }          \
+  ANYWARP_BOTH unsigned __viadd##name##_u32(unsigned a, unsigned b, unsigned c) {                                    \
+    return __vi##name##3_u32(a + b, c, c);                                                                           \
+  }                                                                                                                  \
+  ANYWARP_BOTH int __vi##name##3_s32_relu(int a, int b, int c) {                                                     \
+    return __vimax3_s32(__vi##name##3_s32(a, b, c), 0, 0);                                                           \
+  }                                                                                                                  \
+  ANYWARP_BOTH int __viadd##name##_s32_relu(int a, int b, int c) { return __vi##name##3_s32_relu(0U + a + b, c, c); }
+ANYWARP_THREE_WAY(max, >)
+ANYWARP_THREE_WAY(min, <)
+
 /// The position of the `offset`th set bit of `mask`, counting up from `base`, or down if `offset` is negative.
 ANYWARP_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
   if (offset == 0) return mask >> base & 1 ? base : ~0U;
@@ -122,3 +152,21 @@ ANYWARP_PACKED_SIGNS(cmpge, -(a >= b))
 ANYWARP_PACKED_BOTH(cmpeq, unsigned, -(a == b))
 ANYWARP_PACKED_BOTH(cmpne, unsigned, -(a != b))
 ANYWARP_PACKED_BOTH(avgu, unsigned, (a + b + 1) >> 1)
+ANYWARP_PACKED_BOTH(avgs, signed, (a + b + (a + b >= 0)) >> 1)
+ANYWARP_PACKED_BOTH(haddu, unsigned, (a + b) >> 1)
+ANYWARP_PACKED_SIGNS(setlt, (a < b))
+ANYWARP_PACKED_SIGNS(setle, (a <= b))
+ANYWARP_PACKED_SIGNS(setgt, (a > b))
+ANYWARP_PACKED_SIGNS(setge, (a >= b))
+ANYWARP_PACKED_BOTH(seteq, unsigned, (a == b))
+ANYWARP_PACKED_BOTH(setne, unsigned, (a != b))
+
+#define ANYWARP_PACKED_DERIVED(n, ...)                                                                         \
+  ANYWARP_DEVICE unsigned __vneg##n(unsigned x) { return __vsub##n(0, x); }                                    \
+  ANYWARP_DEVICE unsigned __vnegss##n(unsigned x) { return __vsubss##n(0, x); }                                \
+  ANYWARP_DEVICE unsigned __vabs##n(unsigned x) { return __vabsdiffs##n(x, 0); }                               \
+  ANYWARP_DEVICE unsigned __vabsss##n(unsigned x) { return __vmaxs##n(x, __vnegss##n(x)); }                    \
+  ANYWARP_DEVICE unsigned __vsads##n(unsigned a, unsigned b) { return a = __vabsdiffs##n(a, b), __VA_ARGS__; } \
+  ANYWARP_DEVICE unsigned __vsadu##n(unsigned a, unsigned b) { return a = __vabsdiffu##n(a, b), __VA_ARGS__; }
+ANYWARP_PACKED_DERIVED(2, (a >> 16) + (a & 0xffff))
+ANYWARP_PACKED_DERIVED(4, __dp4a(a, 0x01010101U, 0U))

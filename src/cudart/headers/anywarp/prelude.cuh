@@ -1,6 +1,7 @@
 // Everything that device code may use without an include. It needs no other header, not even the C library's.
 #pragma once
 
+#include "address_spaces.cuh"
 #include "atomics.cuh"
 #include "float_intrinsics.cuh"
 #include "integer_intrinsics.cuh"

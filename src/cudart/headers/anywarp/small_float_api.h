@@ -1,5 +1,6 @@
 // The interface of one 16-bit format. The header that includes this defines:
-//   AW_SMALL, AW_SMALL2, AW_SMALL_RAW   the type, its pair, and the struct of its bits
+//   AW_SMALL, AW_SMALL2                 the type and its pair
+//   AW_SMALL_RAW, AW_SMALL2_RAW         the structs of their bits
 //   AW_SMALL_MANTISSA                   the number of bits after the point
 //   AW_SMALL_NAME(before, after)        a function's name around the format's: before##half##after
 //   AW_SMALL2_NAME(before, after)       the same for the pair's
@@ -18,9 +19,20 @@ struct __align__(2) AW_SMALL {
   __host__ __device__ constexpr AW_SMALL(AW_SMALL_RAW raw) : __x(raw.x) {}
   __host__ __device__ AW_SMALL(float x) : __x(AW_SMALL_FORMAT::narrow(x)) {}
   __host__ __device__ AW_SMALL(double x) : __x(AW_SMALL_FORMAT::narrow(x)) {}
+  /// From the other format.
+  template <typename Other, typename = decltype(Other::__x)>
+  __host__ __device__ explicit AW_SMALL(const Other& x) : AW_SMALL(float(x)) {}
   __host__ __device__ operator AW_SMALL_RAW() const { return {__x}; }
+  __host__ __device__ operator AW_SMALL_RAW() const volatile { return {__x}; }
+  template <typename = void>
+  __host__ __device__ void operator=(AW_SMALL_RAW raw) volatile {
+    __x = raw.x;
+  }
   __host__ __device__ operator float() const { return AW_SMALL_FORMAT::widen(__x); }
   __host__ __device__ operator bool() const { return (__x & 0x7fff) != 0; }
+  AW_SMALL_INTEGER_MEMBERS(char, long long)
+  AW_SMALL_INTEGER_MEMBERS(signed char, long long)
+  AW_SMALL_INTEGER_MEMBERS(unsigned char, long long)
   AW_SMALL_INTEGER_MEMBERS(short, long long)
   AW_SMALL_INTEGER_MEMBERS(int, long long)
   AW_SMALL_INTEGER_MEMBERS(long, long long)
@@ -31,11 +43,17 @@ struct __align__(2) AW_SMALL {
   AW_SMALL_INTEGER_MEMBERS(unsigned long long, unsigned long long)
 };
 
+struct __align__(4) AW_SMALL2_RAW {
+  unsigned short x, y;
+};
+
 struct __align__(4) AW_SMALL2 {
   AW_SMALL x, y;
 
   AW_SMALL2() = default;
   __host__ __device__ constexpr AW_SMALL2(AW_SMALL low, AW_SMALL high) : x(low), y(high) {}
+  __host__ __device__ constexpr AW_SMALL2(AW_SMALL2_RAW raw) : x(AW_SMALL_RAW{raw.x}), y(AW_SMALL_RAW{raw.y}) {}
+  __host__ __device__ operator AW_SMALL2_RAW() const { return {x.__x, y.__x}; }
 };
 
 // Conversions.
@@ -49,6 +67,8 @@ ANYWARP_BOTH short AW_SMALL_NAME(__, _as_short)(AW_SMALL x) { return static_cast
 ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__float2, )(float x) { return x; }
 ANYWARP_BOTH AW_SMALL AW_SMALL_NAME(__double2, )(double x) { return x; }
 ANYWARP_BOTH float AW_SMALL_NAME(__, 2float)(AW_SMALL x) { return x; }
+ANYWARP_BOTH signed char AW_SMALL_NAME(__, 2char_rz)(AW_SMALL x) { return x; }
+ANYWARP_BOTH unsigned char AW_SMALL_NAME(__, 2uchar_rz)(AW_SMALL x) { return x; }
 
 #define AW_SMALL_INTEGER_CONVERSIONS(name, T, Wide, mode)                                                              \
   ANYWARP_BOTH T AW_SMALL_NAME(__, 2##name##_##mode)(AW_SMALL x) { return __aw::saturate<T>(x, __aw::Towards::mode); } \
@@ -115,6 +135,8 @@ AW_SMALL_OPERATOR(AW_SMALL, /, __hdiv)
 AW_SMALL_OPERATOR(AW_SMALL2, /, __h2div)
 AW_SMALL_BINARY(__hmin, __hmin2, b != b || a < b || (a == b && __builtin_signbit(a)) ? a : b)
 AW_SMALL_BINARY(__hmax, __hmax2, b != b || a > b || (a == b && __builtin_signbit(b)) ? a : b)
+AW_SMALL_BINARY(__hmin_nan, __hmin2_nan, a != a || b != b ? AW_SMALL(a + b) : __hmin(left, right))
+AW_SMALL_BINARY(__hmax_nan, __hmax2_nan, a != a || b != b ? AW_SMALL(a + b) : __hmax(left, right))
 
 #define AW_SMALL_FUSED(suffix, result)                                            \
   ANYWARP_BOTH AW_SMALL __hfma##suffix(AW_SMALL a, AW_SMALL b, AW_SMALL c) {      \
@@ -139,6 +161,7 @@ AW_SMALL_UNARY(__hneg, __hneg2, -x)
 AW_SMALL_UNARY(__habs, __habs2, __builtin_fabsf(x))
 AW_SMALL_UNARY(hrcp, h2rcp, 1 / x)
 AW_SMALL_UNARY(hrsqrt, h2rsqrt, 1 / __builtin_sqrtf(x))
+AW_SMALL_UNARY(htanh_approx, h2tanh_approx, __builtin_tanhf(x))
 AW_SMALL_FUNCTION(sqrt)
 AW_SMALL_FUNCTION(sin)
 AW_SMALL_FUNCTION(cos)
@@ -153,6 +176,11 @@ AW_SMALL_FUNCTION(floor)
 AW_SMALL_FUNCTION(ceil)
 AW_SMALL_FUNCTION(trunc)
 AW_SMALL_FUNCTION(rint)
+
+/// a * b + c, for complex numbers.
+ANYWARP_BOTH AW_SMALL2 __hcmadd(AW_SMALL2 a, AW_SMALL2 b, AW_SMALL2 c) {
+  return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))};
+}
 
 ANYWARP_BOTH AW_SMALL operator+(const AW_SMALL& x) { return x; }
 ANYWARP_BOTH AW_SMALL operator-(const AW_SMALL& x) { return __hneg(x); }
@@ -174,6 +202,7 @@ ANYWARP_BOTH AW_SMALL operator--(AW_SMALL& x, int) {
 // Comparisons. Those that end in `u` hold when an argument is not a number.
 
 ANYWARP_BOTH bool __hisnan(AW_SMALL x) { return (x.__x & 0x7fff) > AW_SMALL_FORMAT::kInfinity; }
+ANYWARP_BOTH AW_SMALL2 __hisnan2(AW_SMALL2 pair) { return {float(__hisnan(pair.x)), float(__hisnan(pair.y))}; }
 ANYWARP_BOTH int __hisinf(AW_SMALL x) {
   return (x.__x & 0x7fff) != AW_SMALL_FORMAT::kInfinity ? 0 : x.__x >> 15 ? -1 : 1;
 }
@@ -181,6 +210,9 @@ ANYWARP_BOTH int __hisinf(AW_SMALL x) {
 #define AW_SMALL_TEST(name, result)                                                                                \
   ANYWARP_BOTH bool __h##name(AW_SMALL a, AW_SMALL b) { return result; }                                           \
   ANYWARP_BOTH bool __hb##name##2(AW_SMALL2 a, AW_SMALL2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
+  ANYWARP_BOTH unsigned __h##name##2_mask(AW_SMALL2 a, AW_SMALL2 b) {                                              \
+    return 0xffffU * __h##name(a.x, b.x) + 0xffff0000U * __h##name(a.y, b.y);                                      \
+  }                                                                                                                \
   ANYWARP_BOTH AW_SMALL2 __h##name##2(AW_SMALL2 a, AW_SMALL2 b) {                                                  \
     return {float(__h##name(a.x, b.x)), float(__h##name(a.y, b.y))};                                               \
   }
@@ -216,6 +248,7 @@ ANYWARP_DEVICE AW_SMALL2 atomicAdd(AW_SMALL2* address, AW_SMALL2 value) {
 #undef AW_SMALL
 #undef AW_SMALL2
 #undef AW_SMALL_RAW
+#undef AW_SMALL2_RAW
 #undef AW_SMALL_MANTISSA
 #undef AW_SMALL_NAME
 #undef AW_SMALL2_NAME
