@@ -2,6 +2,7 @@
 # make run    also runs an example
 # make test   also runs every test
 # make lint   checks the format, and runs clang-tidy, ruff and mypy
+# make fuzz   fuzzes our parsers for FUZZ_SECONDS; needs Debian's packages
 # make bench  runs the benchmarks beside their peers
 #
 # CPU=OFF leaves out the CPU back end, and with it LLVM.
@@ -11,7 +12,7 @@ BIN := $(CURDIR)/.venv/bin
 GROUPS := core $(if $(filter ON,$(CPU)),cpu)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: all run test lint bench clean packages
+.PHONY: all run test lint fuzz bench clean packages
 .NOTPARALLEL:
 
 all: .venv/installed
@@ -30,6 +31,22 @@ lint: packages-test packages-lint packages-bench-headers all
 	@$(call build,-DANYWARP_TESTS=ON -DANYWARP_BENCHMARKS=ON)
 	@.venv/bin/python scripts/lint.py
 
+FUZZ_SECONDS ?= 300
+FUZZED := tests/fuzz/parsers $(basename $(wildcard src/cpu/ptx/*.cpp)) src/cpu/lower/primitives \
+          src/cpu/frontend/source_text src/base/tokens src/hip/translate src/program/options
+FUZZ_CXX := clang++-22 -std=c++20 -O1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,bounds,null -fno-sanitize-recover=all
+
+build/fuzz/%.o: %.cpp
+	@mkdir -p $(@D) && $(FUZZ_CXX) -Iinclude -Isrc -isystem /usr/lib/llvm-22/include -c $< -o $@
+
+fuzz: all
+	@scripts/dependencies.sh install fuzz
+	@$(MAKE) -s $(FUZZED:%=build/fuzz/%.o)
+	@$(FUZZ_CXX) $(FUZZED:%=build/fuzz/%.o) -o build/fuzz/parsers -lLLVM-22 -lfmt -Lbuild/stage/lib -lanywarp \
+	  -Wl,-rpath,$(CURDIR)/build/stage/lib
+	@mkdir -p build/fuzz/corpus && split -l1 tests/fuzz/seeds.txt build/fuzz/corpus/seed
+	cd build/fuzz && ./parsers -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 corpus
+
 bench: packages-bench all
 	@$(call build,-DANYWARP_BENCHMARKS=ON)
 	.venv/bin/python benchmarks/compare_kernels.py
@@ -41,6 +58,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/compare_sparse.py
 	.venv/bin/python benchmarks/compare_python_kernels.py
 	.venv/bin/python benchmarks/compare_opencl.py
+	.venv/bin/anywarp run benchmarks/launch_cost.cu
 
 clean:
 	rm -rf build build-wheel .venv

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what building anywarp needs, and says so.
 #
-#   dependencies.sh install GROUP...   the groups are core, cpu, test, lint, opencl and bench
+#   dependencies.sh install GROUP...   the groups are core, cpu, test, lint, opencl, fuzz and bench
 #   dependencies.sh venv FOLDER        makes a virtual environment with Python 3.11 or later
 #   dependencies.sh prefix             prints the folder of conda-forge packages, if that is what is in use
 #
@@ -18,6 +18,7 @@ declare -A debian=(
   [test]="libgtest-dev pocl-opencl-icd"
   [lint]="clang-format-22 clang-tidy-22"
   [opencl]="ocl-icd-opencl-dev"
+  [fuzz]="libclang-rt-22-dev"
   [bench]="oclgrind pocl-opencl-icd ocl-icd-opencl-dev"
   [python]="python3-venv python3-dev"
 )
@@ -27,6 +28,7 @@ declare -A conda=(
   [test]="gtest pocl ocl-icd"
   [lint]="clang-format=22.1 clang-tools=22.1"
   [opencl]="ocl-icd opencl-headers"
+  [fuzz]="compiler-rt=22.1"
   [bench]="pocl ocl-icd opencl-headers"
   [python]="python=3.12"
 )

@@ -237,7 +237,8 @@ def test_tiles_of_several_warps_and_copies_by_a_group(folder, device):
           cg::memcpy_async(block, own, x, sizeof own), cg::wait(block);
           auto tile = cg::tiled_partition<128>(block);
           int sum = 0;
-          for (unsigned i = 0; i <= tile.meta_group_rank(); ++i) sum += cg::reduce(tile, own[threadIdx.x], cg::plus<int>());
+          for (unsigned i = 0; i <= tile.meta_group_rank(); ++i)
+            sum += cg::reduce(tile, own[threadIdx.x], cg::plus<int>());
           x[threadIdx.x] = sum;
         }
         int main() {

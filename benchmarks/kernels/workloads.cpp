@@ -111,8 +111,12 @@ void mandelbrot(const Inputs& /*inputs*/, void* output) {
   }
 }
 
+struct Body {
+  float x, y, z, mass;
+};
+
 void nbody(const Inputs& inputs, void* output) {
-  const auto* bodies = static_cast<const std::array<float, 4>*>(inputs[0]);
+  const auto* bodies = static_cast<const Body*>(inputs[0]);
 #pragma omp parallel for
   for (int i = 0; i < kBodies; ++i) {
     float x = 0;
@@ -120,14 +124,14 @@ void nbody(const Inputs& inputs, void* output) {
     float z = 0;
 #pragma omp simd reduction(+ : x, y, z)
     for (int j = 0; j < kBodies; ++j) {
-      const float dx = bodies[j][0] - bodies[i][0];
-      const float dy = bodies[j][1] - bodies[i][1];
-      const float dz = bodies[j][2] - bodies[i][2];
+      const float dx = bodies[j].x - bodies[i].x;
+      const float dy = bodies[j].y - bodies[i].y;
+      const float dz = bodies[j].z - bodies[i].z;
       const float inverse = 1 / std::sqrt((dx * dx) + (dy * dy) + (dz * dz) + 0.01F);
-      const float pull = bodies[j][3] * inverse * inverse * inverse;
+      const float pull = bodies[j].mass * inverse * inverse * inverse;
       x += dx * pull, y += dy * pull, z += dz * pull;
     }
-    static_cast<std::array<float, 4>*>(output)[i] = {x, y, z, 0};
+    static_cast<Body*>(output)[i] = {x, y, z, 0};
   }
 }
 
@@ -236,7 +240,7 @@ void softmax(const Inputs& inputs, void* output) {
 void grey(const Inputs& inputs, void* output) {
   const auto* rgb = static_cast<const std::array<std::uint8_t, 3>*>(inputs[0]);
   auto* out = static_cast<std::uint8_t*>(output);
-#pragma omp parallel for simd
+#pragma omp parallel for
   for (int i = 0; i < kStencilSide * kStencilSide; ++i)
     out[i] = ((77 * rgb[i][0]) + (150 * rgb[i][1]) + (29 * rgb[i][2])) >> 8;
 }

@@ -24,8 +24,19 @@ void absorb(Log::Entry& kept, const Log::Entry& other) {
   }
 }
 
+/// CUB orders its blocks by flags without fences, and computes with variables that it then discards.
+bool is_cccls_own(const Finding& finding) {
+  const auto in_cccl = [](const Location& location) {
+    return location.place.file.find("/include/cccl/") != std::string::npos;
+  };
+  if (finding.kind == "data-race") return !finding.locations.empty() && std::ranges::all_of(finding.locations, in_cccl);
+  return finding.kind == "uninitialized-read" && std::ranges::any_of(finding.locations, [&](const Location& location) {
+           return in_cccl(location) && location.label.starts_with("declared");
+         });
+}
+
 bool explains(const Log::Entry& cause, const Log::Entry& effect) {
-  if (!cause.finding.is_error) return false;
+  if (!cause.finding.is_error || is_cccls_own(cause.finding)) return false;
   if (!effect.finding.is_error) return tied(cause, effect);
   const bool races = cause.finding.kind == "data-race" || cause.finding.kind == "missing-sync";
   return races && effect.finding.kind == "uninitialized-read" &&
@@ -50,6 +61,7 @@ void Log::withdraw(int code) {
 Findings Log::findings() const {
   std::vector<Entry> joined;
   for (const auto& [number, entry] : entries_) {
+    if (is_cccls_own(entry.finding)) continue;
     if (std::ranges::any_of(entries_, [&](const auto& other) { return explains(other.second, entry); })) continue;
     // It may tie together several that were apart so far.
     const auto belongs = [&](const Entry& known) {

@@ -38,7 +38,7 @@ cudaDeviceProp device_properties() {
   properties.regsPerBlock = properties.regsPerMultiprocessor = 65536;
   properties.clockRate = 1000000;  // In kHz: the rate of clock64().
   // Hints about the cache are accepted, and programs ask for these first.
-  properties.persistingL2CacheMaxSize = 1 << 20;
+  properties.l2CacheSize = properties.persistingL2CacheMaxSize = 1 << 20;
   properties.accessPolicyMaxWindowSize = 1 << 27;
   properties.asyncEngineCount = 2;
   for (int* feature :
