@@ -1,6 +1,9 @@
+import re
 import subprocess
 
 import pytest
+from anywarp._commands import program
+from conftest import ROOT
 
 pytestmark = pytest.mark.cpu
 
@@ -50,3 +53,20 @@ def test_a_toolkits_headers_do_not_replace_ours(folder):
     folder.write("toolkit/other.h", "int main() {}\n")
     folder.write("main.cu", "#include <cuda_runtime_api.h>\n#include <other.h>\n")
     assert folder.nvcc("main.cu", "-Itoolkit").stderr == ""
+
+
+def test_the_manuals_cmake_project(folder):
+    folder.write(
+        "CMakeLists.txt", re.search("```cmake\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.S)[1]
+    )
+    folder.write("main.cu", "void run();\nint main() { run(); return cudaDeviceSynchronize(); }")
+    folder.write(
+        "kernels.cu", '#include "n.h"\n__global__ void k() { printf("%d", N); }\nvoid run() { k<<<1, 1>>>(); }'
+    )
+    subprocess.run(
+        ["cmake", "-B", "out", "-G", "Ninja", f"-DNVCC={program('anywarp-nvcc')}"], cwd=folder.path, check=True
+    )
+    for number in "12":
+        folder.write("n.h", f"#define N {number}")
+        subprocess.run(["cmake", "--build", "out"], cwd=folder.path, check=True)
+        assert subprocess.check_output([folder.path / "out/example"], text=True) == number

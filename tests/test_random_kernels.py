@@ -2,7 +2,7 @@
 
 import pytest
 import random_kernels
-from conftest import ROOT, instruction_sets
+from conftest import ROOT, instruction_sets, python
 
 KERNELS = 10
 RECORDED = (ROOT / "tests" / "programs" / "random_kernels.txt").read_text().splitlines()
@@ -29,3 +29,29 @@ def test_engines_agree(folder, seed):
 def test_as_on_a_gpu(folder, seed, device):
     found = digests(folder, seed, "-fmad=false", device=device, ANYWARP_CPU_ENGINE="simd")
     assert found == RECORDED[seed * KERNELS : (seed + 1) * KERNELS]
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("isa", instruction_sets())
+def test_lanes_that_swap_places(isa, monkeypatch):
+    monkeypatch.setenv("ANYWARP_CPU_ISA", isa)
+    monkeypatch.setenv("ANYWARP_CPU_ENGINE", "simd")
+    source = """
+        k = aw.Module('''__global__ void k(const float* x, float* y, int flip, int active) {
+          __shared__ float a[256], b[256];
+          const int t = threadIdx.x;
+          a[t] = x[t], b[t] = -1;
+          __syncthreads();
+          if (t < active && t % 5 != 1) b[t ^ (flip / 3)] = a[t ^ flip];
+          __syncthreads();
+          y[t] = b[t] + a[flip ^ t];
+        }''')["k"]
+        x, t = np.arange(256, dtype=np.float32) ** 2, np.arange(256)
+        for flip in range(256):
+            k[1, 256](x, y := np.zeros_like(x), flip, 300 - flip)
+            on, b = t[(t < 300 - flip) & (t % 5 != 1)], -np.ones_like(x)
+            b[on ^ flip // 3] = x[on ^ flip]
+            np.testing.assert_array_equal(y, b + x[t ^ flip])
+        """
+    done = python(source, "cpu")
+    assert done.returncode == 0, done.stderr

@@ -37,6 +37,14 @@ bool Dependencies::unchanged() const {
   return std::ranges::all_of(states_, [](const auto& file) { return still_holds(file.first, file.second); });
 }
 
+std::vector<std::string> Dependencies::edited_files() const {
+  std::vector<std::string> files;
+  for (const auto& [path, state] : states_) {
+    if (state.starts_with(kByContents)) files.push_back(path);
+  }
+  return files;
+}
+
 std::string Dependencies::serialize(const Path& root) const {
   const std::string prefix = (root / "").string();
   std::vector<std::string> fields;

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/files.h"
 
@@ -18,6 +19,8 @@ class Dependencies {
   void merge(const Dependencies& other);
 
   [[nodiscard]] bool unchanged() const;
+  /// Those that are known by their contents.
+  [[nodiscard]] std::vector<std::string> edited_files() const;
 
   /// Files under `root` are stored relative to it, so that a result is found again for a copy of that folder.
   [[nodiscard]] std::string serialize(const Path& root) const;

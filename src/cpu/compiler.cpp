@@ -171,7 +171,7 @@ WatchedKernel compile_for_profiler(std::string_view bitcode, const std::string& 
   const SharedLayout shared = lay_out_shared_memory(*module, &body);
   const Function& thread =
       isolate_kernel(*module, body, [](llvm::Module& whole) { for_each_body(whole, restore_alignments); });
-  optimize(*module, std::nullopt, "unroll-short");  // As nvcc does. It slows the engines' tiled products down.
+  optimize(*module, std::nullopt, "unroll-short");  // As nvcc does.
   align_shared_arrays(*module, shared);
   const std::vector<profile::Site> sites = profile::instrument(*module);
   finish_step(*module, "instrument");
@@ -205,7 +205,10 @@ std::variant<CompiledKernel, Refusal> compile_for_simd_engine(std::string_view b
   Function& body = find_kernel(*module, kernel);
   const SharedLayout shared = lay_out_shared_memory(*module, &body);
   Function& thread = isolate_kernel(*module, body);
-  optimize(*module, block);
+  // Unrolling slows a tiled product down, as each unrolled address would be saved at each barrier.
+  optimize(*module, block,
+           module->getFunction("__aw_barrier") && !module->getFunction("__aw_barrier")->use_empty() ? "unroll-marked"
+                                                                                                    : "unroll-short");
 
   const Geometry geometry = Geometry::choose(thread, block);
   if (auto refusal = refuse_by_size(thread, geometry)) return *refusal;

@@ -44,6 +44,7 @@ class BlasRoutines {
   void copy(int n, const T* x, int incx, T* y, int incy) {
     run("?copy", n, vector(x, n, incx), incx, vector(y, n, incy), incy);
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): it is BLAS's
   void swap(int n, T* x, int incx, T* y, int incy) {
     run("?swap", n, vector(x, n, incx), incx, vector(y, n, incy), incy);
   }

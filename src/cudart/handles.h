@@ -21,9 +21,7 @@ class Handles {
 
   Handle add(std::shared_ptr<Object> object) {
     const std::scoped_lock lock(mutex_);
-    const auto handle = reinterpret_cast<Handle>(next_ += 16);
-    objects_[handle] = std::move(object);
-    return handle;
+    return objects_.emplace(reinterpret_cast<Handle>(next_ += 16), std::move(object)).first->first;
   }
 
   /// Null if there is none.

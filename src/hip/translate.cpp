@@ -76,8 +76,8 @@ class Translator {
 
   /// The next token that is code, or the end.
   [[nodiscard]] std::size_t after(std::size_t at) const {
-    while (++at < tokens_.size() && tokens_[at].kind == Token::Kind::blank) {
-    }
+    ++at;
+    while (at < tokens_.size() && tokens_[at].kind == Token::Kind::blank) ++at;
     return at;
   }
   [[nodiscard]] std::string_view text_at(std::size_t at) const { return at < tokens_.size() ? tokens_[at].text : ""; }

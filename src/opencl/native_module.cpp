@@ -68,7 +68,8 @@ class NativeKernel final : public OpenclKernel {
       std::uint64_t word = 0;
       std::memcpy(&word, arguments[i], sizeof word);
       if (parameters_[i].space == kLocal) {
-        if (word == 0 || word > UINT32_MAX || (shared += word) > target.info.max_shared_bytes_per_block)
+        shared += word;
+        if (word == 0 || word > UINT32_MAX || shared > target.info.max_shared_bytes_per_block)
           fail(ErrorKind::launch_limit, "{}: argument {} asks for {} bytes of local memory, and a block has {}", name_,
                i + 1, word, target.info.max_shared_bytes_per_block);
         set(word, nullptr);

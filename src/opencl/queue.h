@@ -16,7 +16,7 @@ struct Target {
 };
 
 /// Keeps the texts of the ways that a kernel can stop, and returns the number of the first, which is not zero.
-std::uint32_t number_failures(const std::string& kernel, const std::vector<std::string>& failures);
+std::uint32_t number_failures(const std::string& kernel, const std::vector<std::string>& texts);
 
 class Queue final : public Stream {
  public:

@@ -110,6 +110,24 @@ void make_program(Toolchain& toolchain, const BuildOptions& options, const Path&
   }
 }
 
+/// It leaves out the system's headers and ours.
+void write_rule(const BuildOptions& options, const Path& source, Path object, const Dependencies& dependencies) {
+  const auto escaped = [](const std::string& name) {
+    return replace_all(replace_all(replace_all(name, "$", "$$"), "#", "\\#"), " ", "\\ ");
+  };
+  std::string text =
+      fmt::format("{}: {}", options.rule.target.empty() ? escaped(object) : options.rule.target, escaped(source));
+  std::string empty_rules;
+  for (const std::string& file : dependencies.edited_files()) {
+    if (fs::absolute(source).lexically_normal() == fs::absolute(file).lexically_normal()) continue;
+    text += " " + escaped(file);
+    if (options.rule.with_empty_rules) empty_rules += escaped(file) + ":\n";
+  }
+  const Path file = options.rule.file.empty() ? object.replace_extension(".d") : Path(options.rule.file);
+  check_output_path(file, options, "-MF");
+  write_file(file, {text, "\n", empty_rules});
+}
+
 }  // namespace
 
 void check_output_path(const Path& output, const BuildOptions& options, std::string_view what) {
@@ -132,6 +150,7 @@ void build_outputs(Toolchain& toolchain, const BuildOptions& options) {
   if (!options.compile_only) {
     const Path output = options.output.empty() ? "a.out" : options.output;
     check_output_path(output, options);
+    if (options.rule.wanted) fail(ErrorKind::unsupported, "-MD and -MMD need -c");
     StepResult result;
     try {
       make_program(toolchain, options, output, result);
@@ -150,7 +169,9 @@ void build_outputs(Toolchain& toolchain, const BuildOptions& options) {
     }
     const Path output = options.output.empty() ? input.path.filename().replace_extension(".o") : options.output;
     check_output_path(output, options);
-    show(make_object(toolchain, input, options.compile, output).warnings);
+    const StepResult made = make_object(toolchain, input, options.compile, output);
+    show(made.warnings);
+    if (options.rule.wanted) write_rule(options, input.path, output, made.dependencies);
   }
 }
 

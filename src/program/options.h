@@ -49,6 +49,11 @@ struct BuildOptions {
   LinkFlags link;
   Path output;
   bool compile_only = false;
+  /// A makefile's rule that lists what each object was made from.
+  struct Rule {
+    bool wanted = false, with_empty_rules = false;
+    std::string file, target;
+  } rule;
 };
 
 /// Throws `invalid_argument` for an unknown or unsupported flag, a bad value, or an input that is not there.

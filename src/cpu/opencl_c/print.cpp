@@ -156,7 +156,10 @@ resume:
 
   /// Calls `handle` with each field of a struct, or once with none for any other type.
   static void for_fields(Type* type, function_ref<void(std::optional<unsigned>, Type*)> handle) {
-    if (!type->isAggregateType()) return handle(std::nullopt, type);
+    if (!type->isAggregateType()) {
+      handle(std::nullopt, type);
+      return;
+    }
     for (unsigned i = 0; Type* field = ExtractValueInst::getIndexedType(type, i); ++i) handle(i, field);
   }
 
@@ -188,7 +191,7 @@ resume:
                     say_.of(value));
     }
     if (const auto* branch = dyn_cast<BranchInst>(&instruction)) {
-      const std::string first = jump(branch->getParent(), branch->getSuccessor(0));
+      std::string first = jump(branch->getParent(), branch->getSuccessor(0));
       if (branch->isUnconditional()) return first;
       return format("if ({}) {} else {}", say_.of(branch->getCondition()), first,
                     jump(branch->getParent(), branch->getSuccessor(1)));
@@ -210,7 +213,7 @@ resume:
       body_ += format("  {}\n", meet());
       return;
     }
-    const std::string votes = say_.of(&site) + "_votes";
+    std::string votes = say_.of(&site) + "_votes";
     variables_ += format("__local uint {};\n", votes);
     for (const std::string& step :
          {votes + " = 0;", format("if ({}) atomic_inc(&{});", say_.of(site.getOperand(0)), votes), std::string()})

@@ -15,6 +15,12 @@ using Values = WarpBuilder::Values;
 /// In elements. Beyond this a gather is cheaper than loading the gaps too.
 constexpr std::int64_t kWidestContiguousStep = 4;
 
+bool only_in_shared_memory(const Value* pointer) {
+  SmallVector<const Value*> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, 0);
+  return all_of(objects, [](const Value* object) { return is_shared(*object); });
+}
+
 /// A load if `value` is null, and otherwise a store.
 class Access {
  public:
@@ -45,12 +51,14 @@ class Access {
   Value* emit_by_shape() {
     const Shape shape = warp_.shapes.of(pointer_);
     if (shape.uniform()) return store_last_lane();
+    if (const BinaryOperator* flip = butterfly()) return across(*flip);
     const std::int64_t step = shape.stride / bytes_;
     // A store with gaps would have to be masked even for a full warp.
     const bool gaps_allowed = !value_ || platform::instruction_set().has_scatter;
     const bool contiguous = shape.stride % bytes_ == 0 && step != 0 && step >= -1 &&
                             step <= (gaps_allowed && can_mask() ? kWidestContiguousStep : 1);
     if (!shape.strided() || !(contiguous || (shape.stride == 0 && !value_))) return scattered();
+    if (!value_ && step != 0) fetch_ahead();
     const auto by_segments = [&] { return step == 0 ? load_one_per_segment() : in_segments(step); };
     Value* condition = warp_.guard(pointer_);
     if (step != 0 && !warp_.full() && !can_mask()) {
@@ -65,6 +73,71 @@ class Access {
     }
     if (!condition) return by_segments();
     return warp_.choose(condition, by_segments, [&] { return scattered(); });
+  }
+
+  /// A processor foresees no stride of more than a page, which is what a grid-stride loop has. So this guesses the
+  /// address two turns ahead from the last one.
+  void fetch_ahead() {
+    const Loop* loop = warp_.shapes.loops.getLoopFor(instruction_.getParent());
+    if (!loop || !loop->isInnermost() || loop->isLoopInvariant(pointer_) || only_in_shared_memory(pointer_)) return;
+    if (const ICmpInst* test = loop->getLatchCmpInst(); test && isa<Constant>(test->getOperand(1)))
+      return;  // A short one.
+    Value* last = warp_.scratch(warp_.getInt64Ty());
+    Builder(warp_.function.getEntryBlock().getTerminator()).CreateStore(warp_.getInt64(0), last);
+    Value* start = warp_.CreateFreeze(warp_.base(pointer_, 0));
+    Value* now = warp_.CreatePtrToInt(start, warp_.getInt64Ty());
+    Value* ahead = warp_.CreateShl(warp_.CreateSub(now, warp_.CreateLoad(warp_.getInt64Ty(), last)), 1);
+    warp_.CreateStore(now, last);
+    warp_.CreateIntrinsic(warp_.getVoidTy(), Intrinsic::prefetch,
+                          {warp_.CreatePtrAdd(start, ahead), warp_.getInt32(0), warp_.getInt32(3), warp_.getInt32(1)});
+  }
+
+  /// The `^` of `array[i ^ uniform]`, whose lanes reach one run of memory in another order.
+  [[nodiscard]] const BinaryOperator* butterfly() const {
+    const auto* address = dyn_cast<GetElementPtrInst>(pointer_);
+    if (!address || address->getNumIndices() != 1 || !isa<Constant>(address->getPointerOperand()) || bytes_ != 4 ||
+        instruction_.getDataLayout().getTypeAllocSize(address->getSourceElementType()) != 4 ||
+        platform::instruction_set().permute_intrinsic.empty())
+      return nullptr;
+    const Value* index = address->getOperand(1);
+    const auto* flip =
+        dyn_cast<BinaryOperator>(isa<ZExtInst, SExtInst>(index) ? cast<Instruction>(index)->getOperand(0) : index);
+    return flip && flip->getType()->isIntegerTy(32) && warp_.shapes.flips_lanes(*flip) ? flip : nullptr;
+  }
+
+  /// Gives lane `i` the word of lane `i ^ bits`.
+  Value* flipped(Value* words, Value* bits) {
+    const platform::InstructionSet& isa = platform::instruction_set();
+    const unsigned native = isa.vector_bytes / 4;
+    auto* type = FixedVectorType::get(warp_.getInt32Ty(), native);
+    Value* picks = warp_.CreateXor(warp_.CreateStepVector(type), warp_.CreateVectorSplat(native, bits));
+    Values parts;
+    for (unsigned first = 0; first < warp_.geometry.lanes; first += native)
+      parts.push_back(warp_.CreateIntrinsic(type, Intrinsic::lookupIntrinsicID(isa.permute_intrinsic),
+                                            {warp_.CreateExtractVector(type, words, first), picks}));
+    for (unsigned bit = 1; bit < parts.size(); bit *= 2) {
+      const Values before = parts;
+      Value* swaps = warp_.CreateIsNotNull(warp_.CreateAnd(bits, std::uint64_t{bit} * native));
+      for (unsigned i = 0; i < parts.size(); ++i) parts[i] = warp_.CreateSelect(swaps, before[i ^ bit], before[i]);
+    }
+    return warp_.concatenate(parts);
+  }
+
+  Value* across(const BinaryOperator& flip) {
+    const auto& address = cast<GetElementPtrInst>(*pointer_);
+    Type* words = warp_.wide(warp_.getInt32Ty());
+    Value* first = warp_.CreateXor(warp_.base(flip.getOperand(0), 0), warp_.base(flip.getOperand(1), 0));
+    Value* index = warp_.CreateIntCast(warp_.CreateAnd(first, -warp_.geometry.lanes), warp_.getInt64Ty(),
+                                       !isa<ZExtInst>(address.getOperand(1)));
+    Value* start = warp_.CreateGEP(type_, warp_.scalar(address.getPointerOperand()), index);
+    Value* mask = warp_.full() ? warp_.mask : warp_.CreateIsNeg(flipped(warp_.CreateSExt(warp_.mask, words), first));
+    if (!value_)
+      return warp_.CreateBitCast(
+          flipped(warp_.CreateMaskedLoad(words, start, Align(1), mask, Constant::getNullValue(words)), first),
+          warp_.wide(type_));
+    warp_.CreateMaskedStore(flipped(warp_.CreateBitCast(warp_.CreateFreeze(warp_.vector(value_)), words), first), start,
+                            Align(1), mask);
+    return nullptr;
   }
 
   [[nodiscard]] bool can_mask() const {
@@ -160,13 +233,6 @@ class Access {
   bool ordered_;
 };
 
-/// One system thread owns a block, so its shared memory needs no locked instruction.
-bool only_in_shared_memory(const Value* pointer) {
-  SmallVector<const Value*> objects;
-  getUnderlyingObjects(pointer, objects, nullptr, 0);
-  return all_of(objects, [](const Value* object) { return is_shared(*object); });
-}
-
 /// `operands` are one lane's.
 Values apply_plainly(WarpBuilder& warp, const Instruction& atomic, Value* place, const Values& operands) {
   Value* old = warp.CreateAlignedLoad(operands[1]->getType(), place, Align(1));
@@ -248,6 +314,7 @@ void widen_store(WarpBuilder& warp, const StoreInst& store) { Access(warp, store
 Values widen_atomic(WarpBuilder& warp, const Instruction& atomic) {
   const Value* pointer = atomic.getOperand(0);
   const bool one_place = warp.shapes.of(pointer).uniform();
+  // One system thread owns a block, so its shared memory needs no locked instruction.
   const bool plainly = only_in_shared_memory(pointer);
   const auto* change = dyn_cast<AtomicRMWInst>(&atomic);
   if (one_place && change && combine_then_apply(warp, *change, plainly)) return {};

@@ -75,6 +75,17 @@ Shape LaneShapes::of(const Value* value) const {
   return {Kind::uniform, 0, constant ? std::min(constant->getValue().countr_zero(), 32U) : 0};
 }
 
+bool LaneShapes::flips_lanes(const Value& value) const {
+  const auto* flip = dyn_cast<BinaryOperator>(&value);
+  if (!flip || flip->getOpcode() != Instruction::Xor || geometry.segments() != 1) return false;
+  const auto counts = [&](Shape shape) {
+    return shape.strided() && shape.stride == 1 && !shape.guarded && shape.zeros >= Log2_32(geometry.lanes);
+  };
+  const Shape a = of(flip->getOperand(0));
+  const Shape b = of(flip->getOperand(1));
+  return (counts(a) && b.uniform()) || (counts(b) && a.uniform());
+}
+
 bool LaneShapes::branches_apart(const BasicBlock* block) const {
   const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
   return branch && branch->isConditional() && !of(branch->getCondition()).uniform();

@@ -45,6 +45,8 @@ class LaneShapes {
 
   [[nodiscard]] Shape of(const llvm::Value* value) const;
   [[nodiscard]] WrapTest wrap_test(const llvm::Instruction* instruction) const { return tests_.lookup(instruction); }
+  /// Whether it is `i ^ uniform`, where the lanes' `i` count up from a multiple of their number.
+  [[nodiscard]] bool flips_lanes(const llvm::Value& value) const;
   [[nodiscard]] bool divergent(const llvm::Region* region) const { return divergent_.contains(region); }
   [[nodiscard]] bool branches_apart(const llvm::BasicBlock* block) const;
   /// Whether lanes reach `block` at different times, so that its phis must be blended.

@@ -126,7 +126,7 @@ void WarpBuilder::forget(const Variables& variables) {
 bool WarpBuilder::crosses_blocks(const Instruction& instruction) const {
   return any_of(instruction.users(), [&](const User* user) {
     return cast<Instruction>(user)->getParent() != instruction.getParent() || isa<PHINode>(user) ||
-           shapes.of(user).guarded;
+           shapes.of(user).guarded || shapes.flips_lanes(*user);
   });
 }
 
@@ -256,21 +256,23 @@ WarpBuilder::Values WarpBuilder::for_each_lane(const Values& operands, ArrayRef<
   CreateBr(turn);
   SetInsertPoint(turn);
   PHINode* progress = CreatePHI(getInt32Ty(), 2);  // The lane if all are active, and otherwise those still to do.
-  Value* lane =
-      CreateZExt(full() ? progress : CreateBinaryIntrinsic(Intrinsic::cttz, progress, getTrue()), getInt64Ty());
-  Values elements;
-  for (const auto [operand, input] : zip(operands, inputs)) {
-    Type* type = operand->getType()->getScalarType();
-    elements.push_back(
-        input ? CreateTruncOrBitCast(CreateLoad(in_memory(type), CreateGEP(in_memory(type), input, lane)), type)
-              : operand);
+  Value* next = progress;
+  for (int unrolled = full() ? 4 : 1; unrolled > 0; --unrolled) {
+    Value* lane = CreateZExt(full() ? next : CreateBinaryIntrinsic(Intrinsic::cttz, progress, getTrue()), getInt64Ty());
+    Values elements;
+    for (const auto [operand, input] : zip(operands, inputs)) {
+      Type* type = operand->getType()->getScalarType();
+      elements.push_back(
+          input ? CreateTruncOrBitCast(CreateLoad(in_memory(type), CreateGEP(in_memory(type), input, lane)), type)
+                : operand);
+    }
+    const Values made = body(elements);
+    for (const auto [value, output] : zip(made, outputs)) {
+      Type* type = in_memory(value->getType());
+      CreateStore(CreateZExtOrBitCast(value, type), CreateGEP(type, output, lane));
+    }
+    next = full() ? CreateNUWAdd(next, getInt32(1)) : CreateAnd(progress, CreateSub(progress, getInt32(1)));
   }
-  const Values made = body(elements);
-  for (const auto [value, output] : zip(made, outputs)) {
-    Type* type = in_memory(value->getType());
-    CreateStore(CreateZExtOrBitCast(value, type), CreateGEP(type, output, lane));
-  }
-  Value* next = full() ? CreateAdd(progress, getInt32(1)) : CreateAnd(progress, CreateSub(progress, getInt32(1)));
   progress->addIncoming(first, before);
   progress->addIncoming(next, GetInsertBlock());
   BasicBlock* after = new_block("lanes.done");
