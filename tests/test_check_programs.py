@@ -13,7 +13,7 @@ from conftest import ROOT, command
 pytestmark = pytest.mark.cpu
 MANUAL = dict(re.findall(r"^## (\S+)\n.*?```diff\n(.*?)```", (ROOT / "docs/findings.md").read_text(), re.M | re.S))
 # These show what a GPU makes of mistakes.
-WRONG = {"api_behaviour", "api_errors", "division_by_zero", "warp_synchronous"}
+WRONG = {"api_behaviour", "api_errors", "division_by_zero", "more_intrinsics", "warp_synchronous"}
 
 
 def check(folder, source, *words):

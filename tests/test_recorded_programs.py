@@ -6,7 +6,15 @@ from conftest import ROOT, command, instruction_sets
 PROGRAMS = ROOT / "tests" / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.out"))
 LIBRARIES = {"cublas", "cufft", "curand"}
-PARTLY_SCALAR = {"cccl_algorithms", "thrust_cub", "atomics", "cpp_features", "independent_lanes", "nvcc_dialect"}
+PARTLY_SCALAR = {
+    "more_ptx",
+    "cccl_algorithms",
+    "thrust_cub",
+    "atomics",
+    "cpp_features",
+    "independent_lanes",
+    "nvcc_dialect",
+}
 
 
 def check(name, device, **environment):
