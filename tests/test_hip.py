@@ -104,6 +104,7 @@ def test_only_code_changes(folder):
     source = '\ufeff// cudaFree é\r\nauto s = "cudaFree"; int my_cudaFree;\r\nint e = cudaFree(0); /* cudaFree */'
     expected = "\ufeff#include <hip/hip_runtime.h>\r\n" + source[1:].replace("cudaFree(", "hipFree(")
     assert translate(folder, source, name="my é.cu") == (expected, "", 0)
+    assert translate(folder, "// note\rcudaFree(0);")[0].endswith("\rhipFree(0);")
 
 
 def test_it_lists_what_needs_a_look(folder):

@@ -19,7 +19,7 @@ std::size_t past(std::string_view text, std::string_view end, std::size_t from) 
 /// The length up to and including `end`, or to the end of the line, where a backslash escapes what follows it.
 std::size_t escaped_length(std::string_view text, char end) {
   std::size_t length = 1;
-  while (length < text.size() && text[length] != end && text[length] != '\n') {
+  while (length < text.size() && text[length] != end && text[length] != '\n' && text[length] != '\r') {
     length += text.substr(length).starts_with("\\\r\n") ? 3 : text[length] == '\\' ? 2 : 1;
   }
   return std::min(length + 1, text.size());
