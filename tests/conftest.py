@@ -51,7 +51,7 @@ def pytest_configure(config):
         del os.environ[name]
     # Tests share a cache of their own, and notebook kernels are this environment's.
     os.environ["ANYWARP_CACHE"] = str(ROOT / "build" / "test-cache")
-    # Each process has its own, as PoCL does not lock what it compiles.
+    # One for each process, so that no test depends on another's timing.
     os.environ["POCL_CACHE_DIR"] = str(ROOT / "build" / "test-cache-pocl" / os.environ.get("PYTEST_XDIST_WORKER", ""))
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 

@@ -52,8 +52,9 @@ Target describe(Handle device, std::string id) {
   info.constant_bytes = size(kConstantMemory);
   info.has_float64 = target.extensions.find("cl_khr_fp64") != std::string::npos &&
                      choice_setting("ANYWARP_OPENCL_FLOAT64", {"auto", "off"}) == "auto";
-  info.threads_are_lanes =
-      (size(kType) & kProcessor) && choice_setting("ANYWARP_OPENCL_SHAPE", {"auto", "gpu"}) == "auto";
+  // Intel's runtime for CPUs keeps a GPU's kernels: with its vectoriser on, some of a CPU's go wrong.
+  info.threads_are_lanes = (size(kType) & kProcessor) && platform_name(device) == "Portable Computing Language" &&
+                           choice_setting("ANYWARP_OPENCL_SHAPE", {"auto", "gpu"}) == "auto";
   info.blocks_communicate = false;
   return target;
 }
