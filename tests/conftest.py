@@ -139,3 +139,34 @@ def drop_in(current, monkeypatch):  # noqa: ARG001
     for name in [name for name, module in sys.modules.items() if compat._FINDER.made(module)]:
         del sys.modules[name]
     sys.modules.update(before)
+
+
+def mpirun(ranks, *words, env=None):
+    """Starts a job as a user would, with leave to be root and to have more ranks than cores."""
+    leave = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        "PRTE_MCA_hwloc_default_binding_policy": "none",
+    }
+    return subprocess.run(
+        ["mpirun", "-n", *map(str, (ranks, *words))],
+        input="",
+        capture_output=True,
+        text=True,
+        check=False,
+        timeout=300,
+        env={**os.environ, **leave, **(env or {})},
+    )
+
+
+def heat_mean(n, steps):
+    """The examples' heat equation, in NumPy."""
+    i, j = np.ogrid[: n + 2, : n + 2]
+    u = np.where((i - n // 2 + 1) ** 2 + (j - n // 2 + 1) ** 2 < (n / 6) ** 2, 5.0, 65.0)
+    u[:, 0], u[:, -1], u[0], u[-1] = 20, 70, 85, 5
+    for _ in range(steps):
+        u[1:-1, 1:-1] = (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]) / 4
+    return u[1:-1, 1:-1].mean()

@@ -26,7 +26,10 @@ class Location:
 
 @dataclass(frozen=True)
 class Finding:
-    """One mistake. `count` says how often it was hit, and `severity` is "error" or "warning"."""
+    """One mistake. `count` says how often it was hit, and `severity` is "error" or "warning".
+
+    In an MPI job of several processes, `ranks` holds the one that made it.
+    """
 
     kind: str
     severity: str
@@ -35,6 +38,7 @@ class Finding:
     count: int
     launch: str
     locations: tuple[Location, ...]
+    ranks: Sequence[int] = ()
 
 
 class CheckReport:

@@ -42,6 +42,7 @@ void bind_creation(nb::module_& m) {
                             copy);
       },
       "x"_a, device, optional("copy"));
+  m.def("_transient_address", transient_address);
   m.def(
       "pinned_empty",
       [](nb::handle shape, nb::handle dtype, nb::handle device) {

@@ -260,11 +260,16 @@ nb::object host_view(const Array& x) {
   return describe_memory<nb::numpy>(x, context.device.platform_address(memory), nb::device::cpu::value);
 }
 
+std::uintptr_t transient_address(const Array& x, bool writes) {
+  prepare(x, writes);
+  return x.context().device.platform_address(use(x, x.context().timeline(), writes));
+}
+
 nb::tuple dlpack_device(const Array& x) {
   const DeviceInfo& device = x.context().info;
   if (device.platform == Platform::opencl) return nb::make_tuple(kOpenclInDlpack, device.ordinal);
-  return nb::make_tuple(device.platform == Platform::cuda ? nb::device::cuda::value : nb::device::cpu::value,
-                        device.ordinal);
+  return device.platform == Platform::cuda ? nb::make_tuple(nb::device::cuda::value, device.ordinal)
+                                           : nb::make_tuple(nb::device::cpu::value, 0);
 }
 
 nb::object export_dlpack(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,

@@ -19,6 +19,8 @@ nb::object get_to_host(const Array& x, nb::handle out, bool blocking);
 nb::object pinned_empty(Context& context, const Shape& shape, DType dtype);
 /// A NumPy array over memory that the host can reach, for as long as no other work on it is queued.
 nb::object host_view(const Array& x);
+/// Likewise the address, on any device but OpenCL's, once the stream has come this far. The array goes on fusing.
+std::uintptr_t transient_address(const Array& x, bool writes);
 
 nb::object export_dlpack(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device, nb::handle copy);
 nb::tuple dlpack_device(const Array& x);

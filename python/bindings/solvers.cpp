@@ -26,12 +26,21 @@ class PythonOperator final : public Operator {
   nb::object function_;
 };
 
-/// `given` is a matrix, one of our operators, or a size and a function.
+/// `given` is a matrix, one of our operators, or a size, a function and a team or None.
 std::shared_ptr<Operator> to_operator(nb::handle given, const Array& b) {
   if (given.is_none()) return nullptr;
   if (nb::isinstance<Matrix>(given)) return std::make_shared<MatrixOperator>(nb::cast<const Matrix&>(given), b.dtype);
   if (nb::isinstance<Operator>(given)) return nb::cast<std::shared_ptr<Operator>>(given);
-  return std::make_shared<PythonOperator>(b, to_size(given[0]), given[1]);
+  const auto made = std::make_shared<PythonOperator>(b, to_size(given[0]), given[1]);
+  if (const nb::object team = given[2]; !team.is_none()) {
+    made->team = {to_size(team.attr("rows")), [team](std::span<double> numbers, bool largest) {
+                    char* start = reinterpret_cast<char*>(numbers.data());
+                    team.attr("reduce")(
+                        nb::steal(PyMemoryView_FromMemory(start, std::ssize(std::as_bytes(numbers)), PyBUF_WRITE)),
+                        largest);
+                  }};
+  }
+  return made;
 }
 
 nb::tuple run_solver(int method, nb::handle a, const Array& b, const OptionalArray& guess, nb::handle m,

@@ -2,6 +2,10 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "array/creation.h"
+#include "array/engine/store.h"
+#include "array/indexing.h"
+#include "array/views.h"
 #include "define.h"
 #include "sparse/assembly.h"
 #include "sparse/construction.h"
@@ -50,6 +54,9 @@ void bind_sparse(nb::module_& m) {
   });
   m.def("resolve_indices",
         [](const Array& given, Size extent, const std::string& what) { return resolve_indices(given, extent, what); });
+  // For contiguous vectors, and int64 indices that need no check, and so no wait.
+  m.def("gather", [](const Array& x, const Array& indices) { return gather(as_contiguous(x), indices); });
+  m.def("scatter", [](const Array& x, const Array& indices, const Array& values) { scatter(x, indices, values, false); });
   m.def("from_compressed", from_compressed);
   m.def("from_dense", from_dense);
   m.def("from_diagonals", [](const Arrays& diagonals, const Shape& offsets, Size height, Size width, nb::handle dtype) {

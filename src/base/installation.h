@@ -13,6 +13,8 @@ Path data_folder();
 Path cpu_library();
 /// Where other Python packages are, if this copy was installed as one.
 inline Path packages_folder() { return library_folder().parent_path().parent_path(); }
+/// The virtual or conda environment around that.
+inline Path environment_folder() { return packages_folder().parent_path().parent_path().parent_path(); }
 
 /// Changes whenever any part of this copy does. It is part of every cache key.
 const std::string& identity();

@@ -1,5 +1,6 @@
 #include "check/finding.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace anywarp {
@@ -18,10 +19,31 @@ const std::vector<std::string>& finding_kinds() {
                                                            "deadlock",
                                                            "host-pointer-on-device",
                                                            "device-pointer-on-host",
+                                                           "wrong-device",
                                                            "integer-overflow",
                                                            "api-error",
                                                            "leak"};
   return kinds;
+}
+
+void merge(Findings& findings, const Findings& more) {
+  const auto place_of = [](const Finding& one) {
+    return one.locations.empty() ? SourcePlace() : one.locations[0].place;
+  };
+  const auto known = std::ssize(findings);
+  for (const Finding& finding : more) {
+    const auto same = std::find_if(findings.begin(), findings.begin() + known, [&](const Finding& other) {
+      return other.kind == finding.kind && place_of(other) == place_of(finding);
+    });
+    if (same == findings.begin() + known) {
+      findings.push_back(finding);
+      continue;
+    }
+    same->count += finding.count;
+    for (const int rank : finding.ranks) {
+      if (std::ranges::count(same->ranks, rank) == 0) same->ranks.push_back(rank);
+    }
+  }
 }
 
 std::string to_json(const Findings& findings) {
@@ -42,6 +64,7 @@ std::string to_json(const Findings& findings) {
                    {"count", finding.count},
                    {"launch", finding.launch},
                    {"locations", std::move(locations)}});
+    if (!finding.ranks.empty()) all.back()["ranks"] = finding.ranks;
   }
   return Json{{"version", 1}, {"findings", std::move(all)}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -51,8 +74,8 @@ Findings findings_from_json(std::string_view text) {
   Findings findings;
   for (const Json& one : report.at("findings")) {
     Finding finding{
-        one.at("kind"), one.at("severity") == "error", one.at("message"), one.at("help"), {}, one.at("launch"),
-        one.at("count")};
+        one.at("kind"),  one.at("severity") == "error",         one.at("message"), one.at("help"), {}, one.at("launch"),
+        one.at("count"), one.value("ranks", std::vector<int>())};
     for (const Json& at : one.at("locations")) {
       finding.locations.push_back({{at.at("file"), at.at("line"), at.at("column"), at.at("text")}, at.at("label")});
     }

@@ -29,11 +29,15 @@ struct Finding {
   std::vector<Location> locations;  ///< The first is where it was noticed.
   std::string launch;               ///< "reverse<<<1, 128>>>", if a kernel did it.
   std::uint64_t count = 1;
+  std::vector<int> ranks;  ///< Those that made it, in a job of several. The rest is told as the first saw it.
 };
 
 using Findings = std::vector<Finding>;
 
 const std::vector<std::string>& finding_kinds();
+
+/// Adds another rank's findings. One of the same kind at the same place is the same mistake.
+void merge(Findings& findings, const Findings& more);
 
 std::string to_json(const Findings& findings);
 Findings findings_from_json(std::string_view text);

@@ -1,6 +1,7 @@
 #include "check/render.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -43,6 +44,8 @@ class Writer {
     std::vector<std::string> notes;
     if (finding.count > 1) notes.push_back(fmt::format("seen {} times", finding.count));
     if (!finding.launch.empty()) notes.push_back((notes.empty() ? "in " : "first in ") + finding.launch);
+    if (!finding.ranks.empty())
+      notes.push_back(fmt::format("on rank{} {}", finding.ranks.size() > 1 ? "s" : "", fmt::join(finding.ranks, ", ")));
     remark(" note", join(notes, ", "));
     remark(" help", finding.help);
     return std::move(text_);

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "base/fail.h"
-#include "base/platform/process.h"
+#include "base/rank_files.h"
 #include "check/render.h"
 #include "check/source_lines.h"
 #include "check/suppressions.h"
@@ -21,6 +21,7 @@ the program's status.
   --json FILE, --html FILE  also write the findings there
   --text FILE               write them there, and not to standard error
   --suppress FILE           leave out those that the file's rules match; a rule is a line such as `data-race vendor/*`
+  --ranks N                 run it as an MPI job of N processes on this machine
   --source-root FOLDER      name the files under FOLDER relative to it
   --device cpu              the only one that can be checked
 )";
@@ -40,7 +41,8 @@ int check(const Words& words) {
       fail(ErrorKind::invalid_argument, "--suppress: {} is no file of at most 1 MiB", file);
     suppressions.add(read_file(file), file);
   }
-  const std::array outputs{line.take("--json"), line.take("--html"), line.take("--text")};
+  const std::array outputs{line.take_report("--json"), line.take_report("--html"), line.take_report("--text")};
+  const int ranks = line.take_ranks();
   BuildOptions options = line.options_for_own_program("check");
   for (const std::string& output : outputs) check_report_path(output, options);
   const auto& [json, html, text] = outputs;
@@ -52,11 +54,13 @@ int check(const Words& words) {
   const Path report = scratch.path() / "findings.json";
   std::map<std::string, std::string> variables = environment_for(cpu);
   variables[kReportVariable] = report;
-  const int status = platform::run_attached(program, line.arguments(options), variables);
-  if (!is_file(report))
+  const int status = run_as_job(program, line.arguments(options), variables, options.compile, ranks);
+  const std::vector<Path> reports = files_of_ranks(report);
+  if (reports.empty())
     fail(ErrorKind::system, "the program ended with status {} before the checker had started", status);
 
-  Findings findings = findings_from_json(read_file(report));
+  Findings findings;
+  for (const Path& one : reports) merge(findings, findings_from_json(read_file(one)));
   suppressions.apply(findings);
   read_source_lines(findings, options.compile.source_root);
   const std::string ending = status < 0 ? fmt::format(", up to where signal {} ended the program", -status) : "";

@@ -11,6 +11,7 @@
 #include "cli/verbs.h"
 #include "device/registry.h"
 #include "program/build.h"
+#include "program/mpi.h"
 
 namespace anywarp::cli {
 namespace {
@@ -44,8 +45,13 @@ Checkup try_program(Backend& backend) {
     if (status == 0) return {found, subject, "one was built and gave the right result", ""};
     return {broken, subject, fmt::format("a trial ended with status {}: {}", status, trim(output)), ""};
   } catch (const Error& error) {
-    return {broken, subject, fmt::format("a trial did not build:\n{}", trim(error.what())),
-            "install a C++ compiler, for its standard library: `sudo apt install g++` or `sudo dnf install gcc-c++`"};
+    const bool lacks_headers = std::string_view(error.what()).find("file not found") != std::string_view::npos;
+    return {
+        broken, subject,
+        lacks_headers
+            ? "the headers of the C++ standard library (libstdc++) are missing; kernels from Python work without them"
+            : fmt::format("a trial did not build:\n{}", trim(error.what())),
+        "`sudo apt install g++`, `sudo dnf install gcc-c++`, or without root `conda install -c conda-forge gxx`"};
   }
 }
 
@@ -76,6 +82,9 @@ int doctor(bool tests_devices) {
     healthy = healthy && line.state != broken;
   };
   show(try_cache());
+  const auto wrapper = mpi::find_wrapper({});
+  show({wrapper ? found : absent, "MPI", wrapper ? wrapper->string() : "none, which only jobs of several ranks need",
+        ""});
   for (const Registration& registration : registrations()) {
     try {
       Backend& backend = registration.load();

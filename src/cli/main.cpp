@@ -13,6 +13,8 @@ constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there
   anywarp profile    runs it likewise, and tells why it is slow
   anywarp python     runs Python with CuPy, Numba's CUDA, PyCUDA and cuda.core served by anywarp
   anywarp kernel install   registers such a Python with Jupyter
+  anywarp course     copies the course to a folder, and opens it in JupyterLab
+  anywarp mark       marks a folder of submissions
   anywarp translate  converts a source file between the CUDA and HIP spellings
   anywarp devices    the limits and memory of each device
   anywarp doctor     what was found, what is missing, and how to mend it; --self-test also tests each device
@@ -33,7 +35,7 @@ int dispatch(const Words& words) {
   if (verb == "profile") return profile(rest);
   if (verb == "translate") return translate(rest);
   if (verb == "doctor" && rest == Words{"--self-test"}) return doctor(true);
-  if (verb == "python" || verb == "kernel")
+  if (verb == "python" || verb == "kernel" || verb == "course" || verb == "mark")
     fail(ErrorKind::unsupported, "`anywarp {}` belongs to the Python package; run `python -m anywarp {}`", verb, verb);
   const bool known = verb == "devices" || verb == "doctor";
   const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h" || word == "help"; };
@@ -47,9 +49,9 @@ int dispatch(const Words& words) {
   }
   if (!known) {
     fail(ErrorKind::invalid_argument, "unknown command `{}`{}", verb,
-         is_file(verb)
-             ? "; did you mean `anywarp run " + verb + "`?"
-             : suggestion(verb, {"run", "check", "profile", "python", "kernel", "translate", "devices", "doctor"}));
+         is_file(verb) ? "; did you mean `anywarp run " + verb + "`?"
+                       : suggestion(verb, {"run", "check", "profile", "python", "kernel", "course", "mark", "translate",
+                                           "devices", "doctor"}));
   }
   if (!rest.empty())
     fail(ErrorKind::invalid_argument, "`anywarp {}` takes no arguments, and got `{}`", verb, rest.front());

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/platform/process.h"
+#include "base/rank_files.h"
 #include "base/text.h"
 #include "cli/program_line.h"
 #include "cli/reports.h"
@@ -30,14 +31,17 @@ Runs the program, and tells why its kernels are slow: on the CPU by counting wha
   --text FILE                    write the report there, and not to standard error
   --profiler ncu|nsys            run NVIDIA's tool instead, or without a GPU give the nearest table
   --profiler-arg WORD            one argument for that tool; repeat it for more
+  --ranks N                      run it as an MPI job of N processes on this machine
   --source-root FOLDER           name the files under FOLDER relative to it
 )";
 
 /// The program, built for one device.
 class Subject {
  public:
-  Subject(const DeviceChoice& choice, Toolchain& toolchain, const BuildOptions& options, Words arguments)
+  Subject(const DeviceChoice& choice, Toolchain& toolchain, const BuildOptions& options, Words arguments, int ranks)
       : choice_(choice),
+        flags_(options.compile),
+        ranks_(ranks),
         arguments_(std::move(arguments)),
         program_(build_program(toolchain, options, scratch_.path())) {}
 
@@ -48,9 +52,10 @@ class Subject {
     std::map<std::string, std::string> variables = environment_for(choice_);
     if (device.platform == Platform::cuda) variables.merge(cuda::profiling_environment());
     variables[kProfileVariable] = report;
-    const int status = platform::run_attached(program_, arguments_, variables, silent);
-    if (is_file(report)) profile = profile_from_json(read_file(report), "the program's profile");
-    if (!is_file(report) && status != 0)
+    const int status = run_as_job(program_, arguments_, variables, flags_, ranks_, silent);
+    const std::vector<Path> reports = files_of_ranks(report);
+    for (const Path& one : reports) merge(profile, profile_from_json(read_file(one), "the program's profile"));
+    if (std::ssize(reports) < std::max(ranks_, 1) && status != 0)
       profile.notes.emplace_back("The program did not end in the usual way, so what it had launched is lost.");
     if (device.platform == Platform::cuda) cuda::describe_gpu(profile, device);
     return status;
@@ -61,11 +66,13 @@ class Subject {
     if (tool == "nsys" && words.size() == 1) words.insert(words.end(), {"profile", "--stats=true"});
     words.push_back(program_);
     words.insert(words.end(), arguments_.begin() + 1, arguments_.end());
-    return platform::run_attached(cuda::find_tool(tool), words, environment_for(choice_));
+    return run_as_job(cuda::find_tool(tool), words, environment_for(choice_), flags_, ranks_);
   }
 
  private:
   DeviceChoice choice_;
+  CompileFlags flags_;
+  int ranks_;
   Words arguments_;
   TemporaryFolder scratch_;
   Path program_;
@@ -99,7 +106,9 @@ int profile(const Words& words) {
   const bool replays = line.take_flag("--replay");
   if (line.take_flag("--exact")) platform::set_environment(kExactVariable, "1");
   const std::optional<Profile> before = read_earlier(line.take("--compare"));
-  const Words outputs{line.take("--text"), line.take("--json"), line.take("--trace"), line.take("--html")};
+  const Words outputs{line.take_report("--text"), line.take_report("--json"), line.take_report("--trace"),
+                      line.take_report("--html")};
+  const int ranks = line.take_ranks();
   const BuildOptions options = line.options_for_own_program("profile");
   for (const std::string& output : outputs) check_report_path(output, options);
 
@@ -108,7 +117,7 @@ int profile(const Words& words) {
   const DeviceInfo& info = choice.open().info();
   const bool on_gpu = info.platform == Platform::cuda;
   const GpuModel& model = find_gpu_model(chosen_model.empty() ? nearest_gpu_model(info.name) : chosen_model);
-  const Subject subject(choice, *toolchain, options, line.arguments(options));
+  const Subject subject(choice, *toolchain, options, line.arguments(options), ranks);
   if (on_gpu && !tool.empty()) return exit_status(subject.run_under(tool, tool_words));
 
   // Beside the run only on the CPU, where it disturbs no time that is reported as a GPU's.
@@ -122,7 +131,7 @@ int profile(const Words& words) {
     Profile replay;
     toolchain.reset();
     const DeviceChoice cpu = choose_for_programs("cpu", toolchain);
-    Subject(cpu, *toolchain, options, line.arguments(options)).profile(replay, true);
+    Subject(cpu, *toolchain, options, line.arguments(options), ranks).profile(replay, true);
     add_counts(profile, std::move(replay));
   }
   if (on_gpu && !replays) profile.notes.emplace_back("--replay adds counts and advice for each line.");

@@ -1,11 +1,14 @@
 #include "cli/program_line.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/fail.h"
 #include "base/platform/process.h"
+#include "base/rank_files.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "program/mpi.h"
 #include "program/support/unseen_errors.h"
 
 namespace anywarp::cli {
@@ -46,6 +49,20 @@ std::string ProgramLine::take(const std::string& name) {
   return values.empty() ? "" : values.back();
 }
 
+int ProgramLine::take_ranks() {
+  constexpr int kMostRanks = 1024;
+  const Words given = take_all("--ranks");
+  if (given.empty()) return 0;
+  const char* end = given.back().data() + given.back().size();
+  int ranks = 0;
+  if (std::from_chars(given.back().data(), end, ranks).ptr != end || ranks < 1 || ranks > kMostRanks)
+    fail(ErrorKind::invalid_argument, "--ranks takes a number from 1 to {}, not `{}`", kMostRanks, given.back());
+  if (job_rank() >= 0) fail(ErrorKind::invalid_argument, "--ranks starts a job, and this is a rank of one already");
+  return ranks;
+}
+
+std::string ProgramLine::take_report(const std::string& name) { return for_this_rank(take(name)); }
+
 BuildOptions ProgramLine::build_options() {
   const Path root = take("--source-root");
   BuildOptions options = parse_build_options(flags_);
@@ -85,6 +102,16 @@ std::map<std::string, std::string> environment_for(const DeviceChoice& choice) {
         choice.index < visible.size() ? visible[choice.index] : std::to_string(choice.index);
   }
   return variables;
+}
+
+int run_as_job(const Path& program, Words command, std::map<std::string, std::string> variables,
+               const CompileFlags& flags, int ranks, bool silent) {
+  if (ranks == 0) return platform::run_attached(program, command, variables, silent);
+  mpi::Job job = mpi::plan_job(flags, ranks);
+  command.front() = program;
+  command.insert(command.begin(), job.command.begin(), job.command.end());
+  variables.merge(job.variables);
+  return platform::run_attached(command.front(), command, variables, silent);
 }
 
 }  // namespace anywarp::cli

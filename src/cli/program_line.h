@@ -22,6 +22,11 @@ class ProgramLine {
   /// The last of them, or nothing.
   std::string take(const std::string& name);
 
+  /// `--ranks`, or zero.
+  int take_ranks();
+  /// An option that names a report's file, which each rank of a user's own job gets one of.
+  std::string take_report(const std::string& name);
+
   BuildOptions build_options();
   /// For a verb that builds a program only to run it.
   BuildOptions options_for_own_program(std::string_view verb);
@@ -37,5 +42,10 @@ DeviceChoice choose_for_programs(std::string_view name, std::unique_ptr<Toolchai
 
 /// What a program needs set to run there.
 std::map<std::string, std::string> environment_for(const DeviceChoice& choice);
+
+/// Runs `command`, whose first word is only the name that `program` goes by, as `platform::run_attached` does: once, or
+/// as an MPI job if `ranks` is not zero.
+int run_as_job(const Path& program, Words command, std::map<std::string, std::string> variables,
+               const CompileFlags& flags, int ranks, bool silent = false);
 
 }  // namespace anywarp::cli

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/platform/process.h"
 #include "cli/program_line.h"
+#include "cli/reports.h"
 #include "device/registry.h"
 #include "program/build.h"
 
@@ -14,6 +15,7 @@ constexpr const char* kUsage = R"(anywarp run [options] [compiler flags] FILE...
 Builds the files, unless that is cached, runs the program and exits with its status.
 
   --device auto|cpu|cuda|cuda:N  where kernels run; ANYWARP_DEVICE sets the default
+  --ranks N                      run it as an MPI job of N processes on this machine
   --source-root FOLDER           name the files under FOLDER relative to it
   --no-run                       only build, to -o; print the device, then any NAME=VALUE that the program needs set
 )";
@@ -30,6 +32,7 @@ int run(const Words& words) {
   if (line.shows_help(kUsage)) return 0;
   const std::string device = line.take("--device");
   const bool only_build = line.take_flag("--no-run");
+  const int ranks = line.take_ranks();
   const BuildOptions options = line.build_options();
 
   std::unique_ptr<Toolchain> toolchain;
@@ -48,6 +51,8 @@ int run(const Words& words) {
     for (const auto& [name, value] : environment_for(choice)) fmt::print("{}={}\n", name, value);
     return 0;
   }
+  if (ranks > 0)
+    return exit_status(run_as_job(program, line.arguments(options), environment_for(choice), options.compile, ranks));
   const bool disposable = program.parent_path() == scratch->path();
   if (!disposable) scratch.reset();
 

@@ -43,8 +43,8 @@ std::byte* view(const Memory& memory) {
 
 class CpuModule final : public Module {
  public:
-  explicit CpuModule(CompiledSource source)
-      : loaded_(std::make_shared<LoadedModule>(std::move(source.bitcode), std::map<std::string, void*>())),
+  CpuModule(CompiledSource source, int device)
+      : loaded_(std::make_shared<LoadedModule>(std::move(source.bitcode), std::map<std::string, void*>(), device)),
         instantiated_(std::move(source.instantiated)) {
     loaded_->sources = std::move(source.sources);
   }
@@ -95,6 +95,8 @@ struct CpuEvent final : Event {
 
 class CpuStream final : public Stream {
  public:
+  explicit CpuStream(const DeviceInfo& device) : device_(device) {}
+
   [[nodiscard]] std::uintptr_t handle() const override { return 0; }
   std::shared_ptr<Event> record() override { return std::make_shared<CpuEvent>(queue_->stamp()); }
   void wait(const std::shared_ptr<Event>& event) override {
@@ -103,7 +105,7 @@ class CpuStream final : public Stream {
   void synchronize() override { wait_and_settle(queue_->end()); }
 
  private:
-  [[nodiscard]] const DeviceInfo& device_info() const override { return Machine::instance().info; }
+  [[nodiscard]] const DeviceInfo& device_info() const override { return device_; }
 
   void do_upload(const Memory& to, std::span<const std::byte> from) override {
     synchronize();
@@ -133,15 +135,21 @@ class CpuStream final : public Stream {
     queue_->submit(held.empty() ? std::move(task) : [task = std::move(task), held = std::move(held)] { task(); });
   }
 
-  std::shared_ptr<Queue> queue_ = Machine::instance().make_queue();
+  const DeviceInfo& device_;
+  std::shared_ptr<Queue> queue_ = Machine::instance().make_queue(device_.ordinal);
 };
 
 class CpuDevice final : public Device {
  public:
-  [[nodiscard]] const DeviceInfo& info() const override { return Machine::instance().info; }
+  explicit CpuDevice(int ordinal) {
+    info_.ordinal = ordinal;
+    if (ordinal > 0) info_.id = fmt::format("cpu:{}", ordinal);
+  }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   std::size_t free_bytes() override { return Machine::instance().heap.free_bytes(); }
   [[nodiscard]] std::optional<int> attribute(int number) const override { return device_attribute(number); }
-  std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(); }
+  std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(info_); }
   void while_current(const std::function<void()>& call) override { call(); }
 
   Memory adopt(std::uintptr_t address, std::size_t bytes, std::shared_ptr<void> owner) override {
@@ -155,12 +163,11 @@ class CpuDevice final : public Device {
 
   std::shared_ptr<Stream> adopt_stream(std::uintptr_t handle) override {
     if (handle != 0) fail(ErrorKind::invalid_argument, "the CPU device cannot use another library's stream");
-    static const auto& standard = *new std::shared_ptr<Stream>(create_stream());
-    return standard;
+    return standard_;
   }
 
   void synchronize() override {
-    for (const Queue::Mark& mark : Machine::instance().unfinished()) mark.wait();
+    for (const Queue::Mark& mark : Machine::instance().unfinished(info_.ordinal)) mark.wait();
     wait_and_settle({});
   }
 
@@ -169,16 +176,23 @@ class CpuDevice final : public Device {
     const Heap::Kind heap_kind = kind == MemoryKind::device    ? Heap::Kind::device
                                  : kind == MemoryKind::managed ? Heap::Kind::managed
                                                                : Heap::Kind::pinned;
-    return std::make_shared<CpuBuffer>(Machine::instance().heap.allocate(bytes, heap_kind), bytes, kind);
+    return std::make_shared<CpuBuffer>(Machine::instance().heap.allocate(bytes, heap_kind, info_.ordinal), bytes, kind);
   }
 
   std::shared_ptr<Module> do_compile(std::string_view source, const CompileOptions& options) override {
-    return std::make_shared<CpuModule>(compile_module_source(source, options));
+    return std::make_shared<CpuModule>(compile_module_source(source, options), info_.ordinal);
   }
+
+  DeviceInfo info_ = Machine::instance().info;
+  std::shared_ptr<Stream> standard_ = std::make_shared<CpuStream>(info_);
 };
 
 class CpuBackend final : public Backend {
  public:
+  CpuBackend() {
+    for (int i = 0; i < Machine::instance().device_count; ++i) devices_.push_back(new CpuDevice(i));
+  }
+
   const std::vector<Device*>& devices() override { return devices_; }
   std::unique_ptr<Toolchain> toolchain(Device& /*device*/) override { return make_toolchain(); }
   std::unique_ptr<Checker> start_checker() override { return check::start_checker(); }
@@ -198,8 +212,7 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  CpuDevice device_;
-  std::vector<Device*> devices_{&device_};
+  std::vector<Device*> devices_;
 };
 
 }  // namespace

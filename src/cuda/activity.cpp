@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/platform/nvidia.h"
 #include "base/platform/shared_library.h"
+#include "base/rank_files.h"
 #include "base/settings.h"
 #include "cuda/driver.h"
 #include "cuda/toolkits.h"
@@ -185,7 +186,7 @@ void describe_gpu(Profile& profile, const DeviceInfo& gpu) {
 extern "C" int InitializeInjection() {
   using namespace anywarp;
   try {
-    static const Path& report = *new Path(setting(kProfileVariable).value_or(""));
+    static const Path& report = *new Path(for_this_rank(setting(kProfileVariable).value_or("")));
     cuda::Activity::instance({setting(cuda::kLibraryVariable).value_or("")}).enable(true);
     return std::atexit([] { write_file(report, {to_json(cuda::Activity::instance().take())}); }) == 0;
   } catch (const Error& error) {

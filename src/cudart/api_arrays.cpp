@@ -103,7 +103,8 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* f
     const size_t unit = texel_bytes(in(format));
     check_shape(size, flags);
     const std::uintptr_t start = anywarp::cpu::Machine::instance().heap.allocate(
-        unit * size.width * at_least_one(size.height) * at_least_one(size.depth), anywarp::cpu::Heap::Kind::device);
+        unit * size.width * at_least_one(size.height) * at_least_one(size.depth), anywarp::cpu::Heap::Kind::device,
+        current_device());
     *array = const_cast<cudaArray_t>(ArrayHandles::all().add(
         std::make_shared<Array>(Array{reinterpret_cast<std::byte*>(start), *format, size, flags})));
   });

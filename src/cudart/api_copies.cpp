@@ -1,5 +1,6 @@
 // The runtime API for copying and filling memory.
 #include "cudart/copies.h"
+#include "cudart/devices.h"
 #include "cudart/images.h"
 
 using namespace anywarp::cudart;
@@ -20,7 +21,8 @@ void fill(void* to, size_t pitch, int value, Extent extent, Order order) {
 }
 
 void copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t bytes, Order order) {
-  require(to_device == 0 && from_device == 0, cudaErrorInvalidDevice, "there is only device 0");
+  check_device(to_device);
+  check_device(from_device);
   copy(to, from, bytes, cudaMemcpyDeviceToDevice, order);
 }
 

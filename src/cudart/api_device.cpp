@@ -21,8 +21,14 @@ std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
 std::atomic<cudaSharedMemConfig> bank_size = cudaSharedMemBankSizeFourByte;
 std::atomic<size_t> printf_bytes = anywarp::cpu::kMostHeldOutput, persisting_bytes = 0;
 
-void check_device(int device) {
-  require(device == 0, cudaErrorInvalidDevice, "there is no device {}; the CPU is device 0", device);
+thread_local int current = 0;
+
+std::uint64_t bit_of(int device) { return std::uint64_t{1} << device; }
+
+void check_peers(int device, int peer) {
+  check_device(device);
+  check_device(peer);
+  require(device != peer, cudaErrorInvalidDevice, "device {} is not its own peer", peer);
 }
 
 std::atomic<size_t>& limit_named(cudaLimit limit) {
@@ -36,11 +42,14 @@ std::atomic<size_t>& limit_named(cudaLimit limit) {
 
 cudaDeviceProp describe(int device) {
   check_device(device);
-  return anywarp::cpu::device_properties();
+  cudaDeviceProp properties = anywarp::cpu::device_properties();
+  properties.pciBusID = device;
+  return properties;
 }
 
 int attribute_of(int device, cudaDeviceAttr attribute) {
   check_device(device);
+  if (attribute == cudaDevAttrPciBusId) return device;
   if (const auto value = anywarp::cpu::device_attribute(attribute)) return *value;
   throw Failure(cudaErrorInvalidValue,
                 fmt::format("the CPU device has no attribute number {}", static_cast<int>(attribute)));
@@ -48,16 +57,30 @@ int attribute_of(int device, cudaDeviceAttr attribute) {
 
 }  // namespace
 
+int anywarp::cudart::current_device() { return current; }
+
+void anywarp::cudart::check_device(int device) {
+  const int count = Machine::instance().device_count;
+  require(device >= 0 && device < count, cudaErrorInvalidDevice,
+          "there is no device {}; the last is {}, and ANYWARP_CPU_DEVICES sets how many there are", device, count - 1);
+}
+
+/// The bridge to MPI has this, if it is linked in.
+extern "C" __attribute__((weak)) void __anywarpBeforeReset();
+
 cudaError_t cudaGetDeviceCount(int* count) {
-  return query(__func__, [&] { out(count) = 1; });
+  return query(__func__, [&] { out(count) = Machine::instance().device_count; });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return query(__func__, [&] { out(device) = 0; });
+  return query(__func__, [&] { out(device) = current; });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return query(__func__, [&] { check_device(device); });
+  return query(__func__, [&] {
+    check_device(device);
+    current = device;
+  });
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wishes*/) { return cudaGetDevice(device); }
@@ -70,18 +93,23 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   return query(__func__, [&] { out(value) = attribute_of(device, attribute); });
 }
 
-cudaError_t cudaDeviceSynchronize() { return call(__func__, synchronize_device); }
+cudaError_t cudaDeviceSynchronize() {
+  return call(__func__, [] { synchronize_device(); });
+}
 
 cudaError_t cudaDeviceReset() {
+  if (__anywarpBeforeReset) __anywarpBeforeReset();
   return query(__func__, [] {
-    wind_up();
+    wind_up(current);
+    Machine::instance().peers.at(current) = 0;
+    for (auto& peers : Machine::instance().peers) peers &= ~bit_of(current);
     RunnableGraphHandles::all().clear();
     GraphHandles::all().clear();
     ArrayHandles::all().clear();
     reset_pools();
     EventHandles::all().clear();
     StreamHandles::all().clear();
-    Machine::instance().heap.release_users_memory();
+    Machine::instance().heap.release_users_memory(current);
     reset_variables();
   });
 }
@@ -129,25 +157,35 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return query(__func__, [&] {
     check_device(device);
     check_device(peer);
-    out(can) = 0;
+    out(can) = device != peer ? 1 : 0;
   });
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call(__func__, [&] {
-    throw Failure(cudaErrorInvalidDevice, fmt::format("device {} is no peer of the only device", peer));
+    check_peers(current, peer);
+    require(flags == 0, cudaErrorInvalidValue, "the flags are {}", flags);
+    require(!(Machine::instance().peers.at(current).fetch_or(bit_of(peer)) & bit_of(peer)),
+            cudaErrorPeerAccessAlreadyEnabled, "device {} reaches device {} already", current, peer);
   });
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return call(__func__, [&] {
     check_device(peer);
-    throw Failure(cudaErrorPeerAccessNotEnabled, "a device is not its own peer");
+    synchronize_device();
+    require((Machine::instance().peers.at(current).fetch_and(~bit_of(peer)) & bit_of(peer)) != 0,
+            cudaErrorPeerAccessNotEnabled, "device {} has no access to device {}", current, peer);
   });
 }
 
-cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/, int /*device*/, int peer) {
-  return cudaDeviceEnablePeerAccess(peer, 0);
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  return query(__func__, [&] {
+    check_peers(device, peer);
+    require(attribute >= cudaDevP2PAttrPerformanceRank && attribute <= cudaDevP2PAttrCudaArrayAccessSupported,
+            cudaErrorInvalidValue, "the attribute is unknown");
+    out(value) = attribute == cudaDevP2PAttrPerformanceRank ? 0 : 1;
+  });
 }
 
 /// No line of the CPU's caches persists.

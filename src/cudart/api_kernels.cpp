@@ -52,6 +52,8 @@ cpu::Task prepare(const void* function, const Configuration& asked, void** argum
 cudaError_t launch(const void* function, const Configuration& asked, void** arguments, bool cooperative) {
   return call("a launch", [&] {
     const std::shared_ptr<Stream> stream = Stream::from(asked.stream);
+    require(stream->device == current_device(), cudaErrorInvalidResourceHandle,
+            "the stream is on device {}, and the current device is {}", stream->device, current_device());
     if (stream->capture_status() == cudaStreamCaptureStatusNone) {
       stream->submit(prepare(function, asked, arguments, cooperative), cudaGraphNodeTypeKernel);
     } else {

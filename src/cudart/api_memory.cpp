@@ -20,7 +20,7 @@ std::uintptr_t number(const void* pointer) { return reinterpret_cast<std::uintpt
 
 void allocate(void** memory, size_t bytes, Heap::Kind kind) {
   out(memory) = nullptr;
-  if (bytes > 0) *memory = reinterpret_cast<void*>(heap().allocate(bytes, kind));
+  if (bytes > 0) *memory = reinterpret_cast<void*>(heap().allocate(bytes, kind, current_device()));
 }
 
 bool starts(const void* pointer, Heap::Kind kind) {
@@ -39,8 +39,7 @@ void check_hint(const void* memory, size_t bytes, cudaMemLocation place) {
   require(allocation && (allocation->kind == managed || allocation->kind == host_variable) &&
               bytes <= allocation->start + allocation->size - number(memory),
           cudaErrorInvalidValue, "the {} bytes at {} are not all managed memory", bytes, memory);
-  require(place.type != cudaMemLocationTypeDevice || place.id == 0, cudaErrorInvalidDevice, "there is no device {}",
-          place.id);
+  if (place.type == cudaMemLocationTypeDevice) check_device(place.id);
 }
 
 }  // namespace
@@ -92,7 +91,7 @@ cudaError_t cudaFree(void* memory) {
   return call(__func__, [&] {
     if (!memory) return;
     require_freeable(memory);
-    synchronize_device();
+    synchronize_device(anywarp::cpu::kNoDevice);  // Peers may be using it.
     leave_pool(memory);
     heap().release(number(memory));
   });
@@ -111,7 +110,7 @@ cudaError_t cudaFreeHost(void* memory) {
     if (!memory) return;
     require(starts(memory, pinned), cudaErrorInvalidValue,
             "{} is not from cudaMallocHost or cudaHostAlloc, or was freed before", memory);
-    synchronize_device();
+    synchronize_device(anywarp::cpu::kNoDevice);
     heap().release(number(memory));
   });
 }
@@ -129,7 +128,7 @@ cudaError_t cudaHostRegister(void* memory, size_t bytes, unsigned /*flags*/) {
 cudaError_t cudaHostUnregister(void* memory) {
   return call(__func__, [&] {
     require(starts(memory, registered), cudaErrorHostMemoryNotRegistered, "{} was not registered", memory);
-    synchronize_device();
+    synchronize_device(anywarp::cpu::kNoDevice);
     heap().release(number(memory));
   });
 }
@@ -147,14 +146,15 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return call(__func__, [&] {
     void* address = const_cast<void*>(pointer);
     const auto allocation = heap().find(number(pointer));
+    const int owner = allocation ? std::max(allocation->device, 0) : 0;
     if (!allocation) {
       out(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
     } else if (allocation->kind == pinned || allocation->kind == registered) {
-      out(attributes) = {cudaMemoryTypeHost, 0, address, address};
+      out(attributes) = {cudaMemoryTypeHost, owner, address, address};
     } else if (allocation->kind == managed || allocation->kind == host_variable) {
-      out(attributes) = {cudaMemoryTypeManaged, 0, address, address};
+      out(attributes) = {cudaMemoryTypeManaged, owner, address, address};
     } else {
-      out(attributes) = {cudaMemoryTypeDevice, 0, address, nullptr};
+      out(attributes) = {cudaMemoryTypeDevice, owner, address, nullptr};
     }
   });
 }

@@ -11,6 +11,7 @@ using namespace anywarp::cudart;
 namespace {
 
 struct Pool {
+  int device = 0;
   std::uint64_t used = 0, most_used = 0, threshold = 0, limit = 0;
   std::array<int, 3> reuses{1, 1, 1};
 };
@@ -19,8 +20,19 @@ using PoolHandles = Handles<cudaMemPool_t, Pool>;
 
 struct Accounts {
   std::mutex mutex;  ///< It guards every pool too.
-  cudaMemPool_t usual = PoolHandles::all().add(std::make_shared<Pool>()), current = usual;
+  struct Choice {
+    cudaMemPool_t usual = nullptr, current = nullptr;
+  };
+  std::map<int, Choice> choices;
   std::map<const void*, std::pair<std::shared_ptr<Pool>, size_t>> allocations;
+
+  Choice& of(int device) {
+    Choice& choice = choices[device];
+    if (!PoolHandles::all().find(choice.usual))
+      choice.usual = PoolHandles::all().add(std::make_shared<Pool>(Pool{device}));
+    if (!PoolHandles::all().find(choice.current)) choice.current = choice.usual;
+    return choice;
+  }
 };
 
 Accounts& accounts() {
@@ -32,7 +44,8 @@ std::shared_ptr<Pool> pool_of(cudaMemPool_t handle) { return PoolHandles::all().
 
 cudaError_t with_accounts(const char* name, int device, const std::function<void()>& body) {
   return call(name, [&] {
-    require(device == 0, cudaErrorInvalidValue, "there is no device {}", device);
+    require(device >= 0 && device < anywarp::cpu::Machine::instance().device_count, cudaErrorInvalidValue,
+            "there is no device {}", device);
     const std::scoped_lock lock(accounts().mutex);
     body();
   });
@@ -44,11 +57,11 @@ void allocate(void** memory, size_t bytes, std::optional<cudaMemPool_t> handle, 
   if (bytes == 0) return;
   if (own->capture_status() != cudaStreamCaptureStatusNone) own->submit(Work{cudaGraphNodeTypeMemAlloc});
   const std::scoped_lock lock(accounts().mutex);
-  const std::shared_ptr<Pool> pool = pool_of(handle.value_or(accounts().current));
+  const std::shared_ptr<Pool> pool = pool_of(handle.value_or(accounts().of(own->device).current));
   require(pool->limit == 0 || bytes <= pool->limit - pool->used, cudaErrorMemoryAllocation,
           "the pool may hold {} bytes", pool->limit);
-  *memory =
-      reinterpret_cast<void*>(anywarp::cpu::Machine::instance().heap.allocate(bytes, anywarp::cpu::Heap::Kind::device));
+  *memory = reinterpret_cast<void*>(
+      anywarp::cpu::Machine::instance().heap.allocate(bytes, anywarp::cpu::Heap::Kind::device, pool->device));
   accounts().allocations[*memory] = {pool, bytes};
   pool->most_used = std::max(pool->most_used, pool->used += bytes);
 }
@@ -62,9 +75,10 @@ void anywarp::cudart::leave_pool(const void* memory) {
 
 void anywarp::cudart::reset_pools() {
   const std::scoped_lock lock(accounts().mutex);
-  accounts().allocations.clear();
+  std::erase_if(accounts().allocations,
+                [](const auto& entry) { return entry.second.first->device == current_device(); });
   PoolHandles::all().clear();
-  accounts().current = accounts().usual = PoolHandles::all().add(std::make_shared<Pool>());
+  accounts().choices.erase(current_device());
 }
 
 cudaError_t cudaMallocAsync(void** memory, size_t bytes, cudaStream_t stream) {
@@ -78,18 +92,18 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t p
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   return call(__func__, [&] {
     const cudaMemLocation place = in(properties).location;
-    require(properties->allocType == cudaMemAllocationTypePinned && place.type == cudaMemLocationTypeDevice &&
-                place.id == 0,
-            cudaErrorInvalidValue, "a pool here is of pinned memory on device 0");
-    out(pool) = PoolHandles::all().add(std::make_shared<Pool>(Pool{.limit = properties->maxSize}));
+    require(properties->allocType == cudaMemAllocationTypePinned && place.type == cudaMemLocationTypeDevice,
+            cudaErrorInvalidValue, "a pool here is of pinned memory on a device");
+    check_device(place.id);
+    out(pool) = PoolHandles::all().add(std::make_shared<Pool>(Pool{.device = place.id, .limit = properties->maxSize}));
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return with_accounts(__func__, 0, [&] {
-    require(pool != accounts().usual, cudaErrorInvalidValue, "the default pool cannot be destroyed");
+    require(pool != accounts().of(pool_of(pool)->device).usual, cudaErrorInvalidValue,
+            "the default pool cannot be destroyed");
     PoolHandles::all().remove(pool, cudaErrorInvalidValue);
-    if (pool == accounts().current) accounts().current = accounts().usual;
   });
 }
 
@@ -125,11 +139,14 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* rights, size_t count) {
   return call(__func__, [&] {
-    pool_of(pool);
+    const int owner = pool_of(pool)->device;
     for (size_t i = 0; i < count; ++i) {
       const auto& [place, flags] = (&in(rights))[i];
-      require(place.id == 0 && flags == cudaMemAccessFlagsProtReadWrite, cudaErrorInvalidDevice,
-              "the only device can always read and write its pools");
+      check_device(place.id);
+      require(place.id == owner, cudaErrorNotSupported,
+              "the CPU devices give peers no access by pool; use cudaDeviceEnablePeerAccess");
+      require(flags == cudaMemAccessFlagsProtReadWrite, cudaErrorInvalidDevice,
+              "a device can always read and write its pools");
     }
   });
 }
@@ -140,16 +157,16 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*kept_bytes*/) {
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
-  return with_accounts(__func__, device, [&] { out(pool) = accounts().usual; });
+  return with_accounts(__func__, device, [&] { out(pool) = accounts().of(device).usual; });
 }
 
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
-  return with_accounts(__func__, device, [&] { out(pool) = accounts().current; });
+  return with_accounts(__func__, device, [&] { out(pool) = accounts().of(device).current; });
 }
 
 cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
   return with_accounts(__func__, device, [&] {
     pool_of(pool);
-    accounts().current = pool;
+    accounts().of(device).current = pool;
   });
 }

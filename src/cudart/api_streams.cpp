@@ -148,6 +148,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
   return call(__func__, [&] {
+    require(snapshot(start).device == snapshot(stop).device, cudaErrorInvalidResourceHandle,
+            "the events belong to different devices");
     const auto time_of = [](cudaEvent_t handle) {
       const Event event = snapshot(handle);
       require(!(event.flags & cudaEventDisableTiming), cudaErrorInvalidResourceHandle,

@@ -15,8 +15,9 @@ namespace {
 struct Rows {
   std::byte* start;
   size_t pitch, slice;
-  bool pageable;     ///< Plain host memory, which the program may reuse as soon as the call returns.
-  bool device_only;  ///< The host cannot tell when it changes.
+  bool pageable;                ///< Plain host memory, which the program may reuse as soon as the call returns.
+  bool device_only;             ///< The host cannot tell when it changes.
+  int device = cpu::kNoDevice;  ///< Whose it is, if so.
 
   [[nodiscard]] std::byte* row(size_t number, Extent extent) const {
     return start + (number % extent.height * pitch) + (number / extent.height * slice);
@@ -51,8 +52,8 @@ Rows examine(const char* role, Place place, Extent extent, bool must_be_on_devic
   const size_t room = cpu::host_view(allocation->start) + allocation->size - start;
   require(span_of(place, extent) <= room, cudaErrorInvalidValue, "{} bytes were asked for, and the {} has {}",
           span_of(place, extent), role, room);
-  return {start, place.pitch, place.slice, false,
-          allocation->kind == cpu::Heap::Kind::device || allocation->kind == cpu::Heap::Kind::variable};
+  const bool device_only = allocation->kind == cpu::Heap::Kind::device || allocation->kind == cpu::Heap::Kind::variable;
+  return {start, place.pitch, place.slice, false, device_only, device_only ? allocation->device : cpu::kNoDevice};
 }
 
 void copy_rows(const Rows& to, const Rows& from, Extent extent) {
@@ -92,6 +93,29 @@ std::optional<std::pair<Rows, Rows>> examine(const Copy& copy) {
            examine("source", from, extent, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice)}};
 }
 
+std::optional<Rows> examine(const Fill& fill) {
+  if (is_empty(fill.extent)) return std::nullopt;
+  require(fill.extent.width <= fill.to.pitch, cudaErrorInvalidValue, "rows of {} bytes do not fit the pitch {}",
+          fill.extent.width, fill.to.pitch);
+  return examine("destination", fill.to, fill.extent, true);
+}
+
+void fill_rows(const Rows& to, const Fill& fill) {
+  const Extent extent = fill.extent;
+  cpu::profile::run_copy("fill", bytes_of(extent), [&] {
+    for (size_t number = 0; number < extent.height * extent.depth; ++number) {
+      std::byte* row = to.row(number, extent);
+      cpu::check::check_fill(row, extent.width);
+      if (fill.value_bytes == 1) {
+        cpu::fill_in_parallel(row, static_cast<std::uint8_t>(fill.value), extent.width);
+      } else {
+        for (size_t at = 0; at < extent.width; at += fill.value_bytes)
+          std::memcpy(row + at, &fill.value, fill.value_bytes);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void run(const Copy& copy, Order order) {
@@ -108,7 +132,15 @@ void run(const Copy& copy, Order order) {
     stream->submit([to, held, extent, staged] { transfer(to, held, extent); }, cudaGraphNodeTypeMemcpy);
     return;
   }
-  const bool later = captured || (order ? !to.pageable && !from.pageable : to.device_only && from.device_only);
+  // In the default stream, a copy is ordered with the work of each device that it touches.
+  bool crosses = false;
+  for (const int owner : {to.device, from.device}) {
+    if (order.value_or(nullptr) || owner == cpu::kNoDevice || owner == stream->device) continue;
+    Stream::legacy_of(owner)->synchronize();
+    crosses = true;
+  }
+  const bool later =
+      captured || (!crosses && (order ? !to.pageable && !from.pageable : to.device_only && from.device_only));
   run_in_order(*stream, later, [=] { transfer(to, from, extent); }, cudaGraphNodeTypeMemcpy);
 }
 
@@ -119,37 +151,26 @@ cpu::Task prepare(const Copy& copy) {
 }
 
 cpu::Task prepare(const Fill& fill) {
-  const Extent extent = fill.extent;
-  if (is_empty(extent)) return [] {};
-  require(extent.width <= fill.to.pitch, cudaErrorInvalidValue, "rows of {} bytes do not fit the pitch {}",
-          extent.width, fill.to.pitch);
-  return [fill, extent, to = examine("destination", fill.to, extent, true)] {
-    cpu::profile::run_copy("fill", bytes_of(extent), [&] {
-      for (size_t number = 0; number < extent.height * extent.depth; ++number) {
-        std::byte* row = to.row(number, extent);
-        cpu::check::check_fill(row, extent.width);
-        if (fill.value_bytes == 1) {
-          cpu::fill_in_parallel(row, static_cast<std::uint8_t>(fill.value), extent.width);
-        } else {
-          for (size_t at = 0; at < extent.width; at += fill.value_bytes)
-            std::memcpy(row + at, &fill.value, fill.value_bytes);
-        }
-      }
-    });
+  return [fill, to = examine(fill)] {
+    if (to) fill_rows(*to, fill);
   };
 }
 
 void run(const Fill& fill, Order order) {
-  if (is_empty(fill.extent)) return;
-  const cpu::Task task = prepare(fill);
-  const bool later = order || examine("destination", fill.to, fill.extent, true).device_only;
-  run_in_order(*Stream::from(order.value_or(nullptr)), later, task, cudaGraphNodeTypeMemset);
+  if (const auto to = examine(fill)) {
+    run_in_order(
+        *Stream::from(order.value_or(nullptr)), order || to->device_only, [=] { fill_rows(*to, fill); },
+        cudaGraphNodeTypeMemset);
+  }
 }
 
 std::byte* device_bytes(const char* role, const void* pointer, size_t bytes) {
   if (bytes == 0) return cpu::host_view(pointer);
   const Rows rows = examine(role, {pointer, bytes}, {bytes}, false);
   require(!rows.pageable, cudaErrorInvalidValue, "the {} should be device memory, and is the host's", role);
+  require(cpu::Machine::instance().reaches(current_device(), cpu::Heap::Kind::device, rows.device),
+          cudaErrorInvalidValue, "the {} is on device {}, and the current device is {}", role, rows.device,
+          current_device());
   return rows.start;
 }
 

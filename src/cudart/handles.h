@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "cudart/devices.h"
 #include "cudart/status.h"
 
 namespace anywarp::cudart {
@@ -21,14 +22,15 @@ class Handles {
 
   Handle add(std::shared_ptr<Object> object) {
     const std::scoped_lock lock(mutex_);
-    return objects_.emplace(reinterpret_cast<Handle>(next_ += 16), std::move(object)).first->first;
+    return objects_.emplace(reinterpret_cast<Handle>(next_ += 16), Entry{std::move(object), current_device()})
+        .first->first;
   }
 
   /// Null if there is none.
   std::shared_ptr<Object> find(Handle handle) {
     const std::scoped_lock lock(mutex_);
     const auto found = objects_.find(handle);
-    return found == objects_.end() ? nullptr : found->second;
+    return found == objects_.end() ? nullptr : found->second.object;
   }
 
   std::shared_ptr<Object> get(Handle handle, cudaError_t code = cudaErrorInvalidResourceHandle) {
@@ -49,14 +51,20 @@ class Handles {
     objects_.erase(handle);
   }
 
+  /// Forgets those that were made on the current device.
   void clear() {
     const std::scoped_lock lock(mutex_);
-    objects_.clear();
+    std::erase_if(objects_, [](const auto& entry) { return entry.second.device == current_device(); });
   }
 
  private:
+  struct Entry {
+    std::shared_ptr<Object> object;
+    int device;
+  };
+
   std::mutex mutex_;
-  std::map<Handle, std::shared_ptr<Object>> objects_;
+  std::map<Handle, Entry> objects_;
   std::uintptr_t next_ = 0x1000;
 };
 

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "cpu/compiler.h"
+#include "cudart/devices.h"
 #include "cudart/status.h"
 
 namespace anywarp::cudart {
@@ -16,13 +17,15 @@ struct Image {
   std::string bitcode;
   bool relocatable;
   std::map<std::string, void*> host_copies;
-  std::shared_ptr<cpu::LoadedModule> module;
+  std::map<int, std::shared_ptr<cpu::LoadedModule>> modules;
+
+  std::shared_ptr<cpu::LoadedModule>& module() { return modules[current_device()]; }
 };
 
 struct Symbol {
   Image* image;
   std::string name;
-  std::unique_ptr<RegisteredKernel> kernel;
+  std::map<int, std::unique_ptr<RegisteredKernel>> kernels;
 };
 
 struct Registry {
@@ -31,20 +34,20 @@ struct Registry {
   std::map<const void*, Symbol> kernels, variables;
 
   const std::shared_ptr<cpu::LoadedModule>& load(Image& wanted) {
-    if (wanted.module) return wanted.module;
+    if (wanted.module()) return wanted.module();
     std::vector<Image*> group;
     std::vector<std::string_view> parts;
     std::map<std::string, void*> host_copies;
     for (Image& image : images) {
-      if (&image != &wanted && !(wanted.relocatable && image.relocatable && !image.module)) continue;
+      if (&image != &wanted && !(wanted.relocatable && image.relocatable && !image.module())) continue;
       group.push_back(&image);
       parts.push_back(image.bitcode);
       host_copies.insert(image.host_copies.begin(), image.host_copies.end());
     }
-    const auto module =
-        std::make_shared<cpu::LoadedModule>(parts.size() > 1 ? cpu::link_images(parts) : wanted.bitcode, host_copies);
-    for (Image* image : group) image->module = module;
-    return wanted.module;
+    const auto module = std::make_shared<cpu::LoadedModule>(parts.size() > 1 ? cpu::link_images(parts) : wanted.bitcode,
+                                                            host_copies, current_device());
+    for (Image* image : group) image->module() = module;
+    return wanted.module();
   }
 };
 
@@ -60,15 +63,16 @@ RegisteredKernel& find_kernel(const void* host_function) {
   const auto found = registry().kernels.find(host_function);
   require(found != registry().kernels.end(), cudaErrorInvalidDeviceFunction, "the function is no kernel");
   Symbol& symbol = found->second;
-  if (!symbol.kernel) {
+  std::unique_ptr<RegisteredKernel>& kernel = symbol.kernels[current_device()];
+  if (!kernel) {
     const auto& module = registry().load(*symbol.image);
     const cpu::KernelSummary* summary = module->kernel(symbol.name);
     require(summary != nullptr, cudaErrorInvalidDeviceFunction, "{} exists only where __CUDA_ARCH__ is not defined",
             symbol.name);
     const auto dynamic = static_cast<int>(cpu::kStaticSharedLimit - summary->shared_bytes);
-    symbol.kernel = std::make_unique<RegisteredKernel>(cpu::CpuKernel(module, *summary), dynamic);
+    kernel = std::make_unique<RegisteredKernel>(cpu::CpuKernel(module, *summary), dynamic);
   }
-  return *symbol.kernel;
+  return *kernel;
 }
 
 std::span<std::byte> find_variable(const void* host_variable) {
@@ -85,8 +89,8 @@ std::span<std::byte> find_variable(const void* host_variable) {
 
 void reset_variables() {
   const std::scoped_lock lock(registry().mutex);
-  for (const Image& image : registry().images) {
-    if (image.module) image.module->reset_variables();
+  for (Image& image : registry().images) {
+    if (image.module()) image.module()->reset_variables();
   }
 }
 

@@ -1,5 +1,5 @@
 /// The device code that the program's files have registered, found by the host's addresses for kernels and variables.
-/// A file's code is loaded when it is first needed; all relocatable files are joined into one module.
+/// A file's code is loaded on a device when it is first needed; all relocatable files are joined into one module.
 #pragma once
 
 #include <atomic>

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/files.h"
+#include "base/rank_files.h"
 #include "base/settings.h"
 #include "cpu/profile/session.h"
 #include "profile/json.h"
@@ -13,7 +13,7 @@ void start_profiling_if_asked() {
   const auto asked = setting(kProfileVariable);
   if (!asked) return;
   unsetenv(kProfileVariable);  // Programs that this one starts are not profiled.
-  static const Path& report = *new Path(*asked);
+  static const Path& report = *new Path(for_this_rank(*asked));
   static Profiler& profiler = *cpu::profile::Session::start({.exact = setting(kExactVariable).has_value()}).release();
   std::atexit([] { write_file(report, {to_json(profiler.take())}); });
 }

@@ -92,7 +92,7 @@ void take_fault() {
   start_checking_if_asked();
   start_profiling_if_asked();
   platform::explain_host_faults([] { cpu::check::report_host_fault(__anywarpHostSite); });
-  return std::atexit(wind_up) == 0;
+  return std::atexit([] { wind_up(cpu::kNoDevice); }) == 0;
 }();
 
 }  // namespace
@@ -104,7 +104,9 @@ cudaError_t query(std::string_view name, const std::function<void()>& body) {
     const auto profiler = cpu::profile::Session::active();
     const Span span = profiler ? profiler->begin() : Span();
     body();
-    if (profiler) profiler->add_call(name == "a launch" ? "cudaLaunchKernel" : name, span);
+    const bool is_launch = name == "a launch";
+    if (is_launch) unseen().note_progress();
+    if (profiler) profiler->add_call(is_launch ? "cudaLaunchKernel" : name, span);
     return cudaSuccess;
   } catch (const Failure& failure) {
     return returned(failure.code == lasting_error ? last_error = failure.code
@@ -139,14 +141,15 @@ cudaError_t pending_status() {
   return kind ? code_for(*kind) : lasting_error.load();
 }
 
-void wind_up() {
+void wind_up(int device) {
   if (device_was_used && !in_host_function) {
     for (const cpu::Queue::Mark& mark : cpu::Machine::instance().unfinished()) mark.wait();
     take_fault();
   }
   if (!cpu::check::is_checking_program()) unseen().report();
-  cpu::check::wind_up_check(lasting_error == cudaSuccess);  // After a fault nothing can be freed.
+  cpu::check::wind_up_check(lasting_error == cudaSuccess, device);  // After a fault nothing can be freed.
   lasting_error = last_error = cudaSuccess;
+  unseen().forget_fault();
 }
 
 void run_host_function(const std::function<void()>& function) {
@@ -158,6 +161,11 @@ void run_host_function(const std::function<void()>& function) {
 }  // namespace anywarp::cudart
 
 using namespace anywarp::cudart;
+
+extern "C" const char* __anywarpTrouble(bool only_faults) {
+  if (device_was_used && anywarp::cpu::Machine::instance().fault_kind()) take_fault();
+  return unseen().trouble(only_faults);
+}
 
 cudaError_t cudaGetLastError() { return seen(std::exchange(last_error, cudaSuccess)); }
 cudaError_t cudaPeekAtLastError() { return seen(last_error); }

@@ -45,8 +45,9 @@ void settle();
 /// The fault that a callback is told of.
 cudaError_t pending_status();
 
-/// Waits for all work, reports what the program has not noticed, and forgets any fault.
-void wind_up();
+/// Waits for all work, reports what the program has not noticed, and forgets any fault. `device` is the one that is
+/// being reset, or `kNoDevice` at the end.
+void wind_up(int device);
 
 /// Runs a function of the program's in a stream, where it may not call the API.
 void run_host_function(const std::function<void()>& function);

@@ -21,8 +21,13 @@ struct Shared {
   std::mutex mutex;
   std::vector<std::shared_ptr<Capture>> captures;
   /// Queues, not streams: the legacy stream also comes after the work of a stream that has been destroyed.
-  std::vector<std::weak_ptr<cpu::Queue>> blocking_queues;
-  std::shared_ptr<Stream> legacy = std::make_shared<Stream>(cudaStreamDefault, 0);
+  std::array<std::vector<std::weak_ptr<cpu::Queue>>, cpu::kMostDevices> blocking_queues;
+  std::vector<std::shared_ptr<Stream>> legacy;
+
+  Shared() {
+    for (int device = 0; device < cpu::Machine::instance().device_count; ++device)
+      legacy.push_back(std::make_shared<Stream>(device, cudaStreamDefault, 0));
+  }
 };
 
 Shared& shared() {
@@ -39,37 +44,44 @@ std::atomic<bool> per_thread_by_default = false;
 
 }  // namespace
 
-Stream::Stream(unsigned flags, int priority)
-    : flags(flags), priority(priority), queue_(cpu::Machine::instance().make_queue()) {}
+Stream::Stream(int device, unsigned flags, int priority)
+    : device(device), flags(flags), priority(priority), queue_(cpu::Machine::instance().make_queue(device)) {}
+
+std::shared_ptr<Stream> Stream::legacy_of(int device) { return shared().legacy.at(device); }
 
 std::shared_ptr<Stream> Stream::create(unsigned flags, int priority) {
-  auto stream = std::make_shared<Stream>(flags, priority);
+  auto stream = std::make_shared<Stream>(current_device(), flags, priority);
   if (flags & cudaStreamNonBlocking) return stream;
   const std::scoped_lock lock(shared().mutex);
-  std::erase_if(shared().blocking_queues, [](const auto& queue) { return queue.expired(); });
-  shared().blocking_queues.push_back(stream->queue_);
+  auto& queues = shared().blocking_queues.at(stream->device);
+  std::erase_if(queues, [](const auto& queue) { return queue.expired(); });
+  queues.push_back(stream->queue_);
   return stream;
 }
 
 std::shared_ptr<Stream> Stream::from(cudaStream_t handle) {
   if (handle == cudaStreamPerThread || (!handle && per_thread_by_default)) {
     // Leaked, as static destructors run after the main thread's own objects have gone.
-    thread_local const std::shared_ptr<Stream>& own = *new std::shared_ptr<Stream>(create(cudaStreamDefault, 0));
+    thread_local auto& owned = *new std::map<int, std::shared_ptr<Stream>>;
+    std::shared_ptr<Stream>& own = owned[current_device()];
+    if (!own) own = create(cudaStreamDefault, 0);
     return own;
   }
-  return !handle || handle == cudaStreamLegacy ? shared().legacy : StreamHandles::all().get(handle);
+  return !handle || handle == cudaStreamLegacy ? legacy_of(current_device()) : StreamHandles::all().get(handle);
 }
 
 std::vector<cpu::Queue::Mark> Stream::implicit_dependencies() {
   if (flags & cudaStreamNonBlocking) return {};
-  if (this != shared().legacy.get()) return {shared().legacy->queue_->end()};
+  if (const auto& legacy = shared().legacy[device]; this != legacy.get()) return {legacy->queue_->end()};
   for (const std::shared_ptr<Capture>& capture : shared().captures) {
-    if (std::ranges::all_of(capture->streams, [](const auto& stream) { return stream->flags & cudaStreamNonBlocking; }))
+    if (std::ranges::all_of(capture->streams, [&](const auto& stream) {
+          return stream->device != device || stream->flags & cudaStreamNonBlocking;
+        }))
       continue;
     spoil(*capture, cudaErrorStreamCaptureImplicit, "the default stream was used while a blocking stream is capturing");
   }
   std::vector<cpu::Queue::Mark> marks;
-  for (const std::weak_ptr<cpu::Queue>& known : shared().blocking_queues) {
+  for (const std::weak_ptr<cpu::Queue>& known : shared().blocking_queues.at(device)) {
     if (const auto queue = known.lock(); queue && !queue->end().reached()) marks.push_back(queue->end());
   }
   return marks;
@@ -94,9 +106,11 @@ void Stream::submit(Work work) {
 
 void Stream::record(Event& event) {
   std::unique_lock lock(shared().mutex);
+  require(event.device == device, cudaErrorInvalidResourceHandle,
+          "the event was made on device {}, and the stream is on device {}", event.device, device);
   if (capture_) {
     check_capture();
-    event = {event.flags, std::nullopt, capture_, point_};
+    event = {event.flags, device, std::nullopt, capture_, point_};
     return;
   }
   const std::vector<cpu::Queue::Mark> earlier = implicit_dependencies();
@@ -104,7 +118,7 @@ void Stream::record(Event& event) {
   for (const cpu::Queue::Mark& mark : earlier) queue_->wait_for(mark);
   const cpu::Queue::Stamp stamp = queue_->stamp();
   lock.lock();
-  event = {event.flags, stamp, nullptr, {}};
+  event = {event.flags, device, stamp, nullptr, {}};
 }
 
 void Stream::wait_for(const Event& event) {
@@ -114,7 +128,7 @@ void Stream::wait_for(const Event& event) {
             "the event was recorded in a capture that has ended");
     if (capture_ && capture_ != event.capture)
       spoil(*capture_, cudaErrorStreamCaptureMerge, "the event belongs to another capture");
-    if (this == shared().legacy.get())
+    if (this == legacy_of(device).get())
       spoil(*event.capture, cudaErrorStreamCaptureImplicit, "the default stream cannot join a capture");
     if (!capture_) event.capture->streams.push_back(shared_from_this());
     capture_ = event.capture;
@@ -145,7 +159,7 @@ void Stream::synchronize() {
 
 void Stream::begin_capture() {
   const std::scoped_lock lock(shared().mutex);
-  require(this != shared().legacy.get(), cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured");
+  require(this != legacy_of(device).get(), cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured");
   require(!capture_, cudaErrorIllegalState, "the stream is capturing already");
   capture_ = std::make_shared<Capture>(Capture{std::make_shared<Graph>(), {shared_from_this()}});
   shared().captures.push_back(capture_);
@@ -183,7 +197,7 @@ Event snapshot(const Event& event) {
   return event;
 }
 
-void synchronize_device() {
+void synchronize_device(int device) {
   {
     const std::scoped_lock lock(shared().mutex);
     if (!shared().captures.empty()) {
@@ -191,7 +205,7 @@ void synchronize_device() {
             "the device cannot be waited for during a capture");
     }
   }
-  std::ranges::for_each(cpu::Machine::instance().unfinished(), &cpu::Queue::Mark::wait);
+  std::ranges::for_each(cpu::Machine::instance().unfinished(device), &cpu::Queue::Mark::wait);
   settle();
 }
 

@@ -17,6 +17,7 @@ using CapturePoint = std::vector<Node*>;
 
 struct Event {
   unsigned flags = 0;
+  int device = current_device();
   std::optional<cpu::Queue::Stamp> stamp;
   std::shared_ptr<Capture> capture;  ///< Set instead of `stamp` if it was last recorded in a capture.
   CapturePoint point;
@@ -25,11 +26,14 @@ struct Event {
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   static std::shared_ptr<Stream> create(unsigned flags, int priority);
-  /// Any handle, the default streams' included.
+  /// Any handle, the current device's default streams' included.
   static std::shared_ptr<Stream> from(cudaStream_t handle);
 
-  Stream(unsigned flags, int priority);
+  static std::shared_ptr<Stream> legacy_of(int device);
 
+  Stream(int device, unsigned flags, int priority);
+
+  const int device;
   const unsigned flags;
   const int priority;
   cudaAccessPolicyWindow cache_hint{};  ///< Only remembered.
@@ -62,7 +66,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 Event snapshot(cudaEvent_t handle);
 Event snapshot(const Event& event);
 
-void synchronize_device();
+void synchronize_device(int device = current_device());
 void use_per_thread_streams();
 
 using StreamHandles = Handles<cudaStream_t, Stream>;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cuda/backend.h"
 #include "opencl/backend.h"
+#include "program/support/ranks.h"
 
 namespace anywarp {
 namespace {
@@ -40,7 +41,7 @@ DeviceChoice choose_automatically(const std::function<void(const DeviceChoice&)>
                                           : fmt::format("no {} was found", backend.hardware));
     }
   }
-  tell("running on the CPU, since {}", join(reasons, ", and "));
+  if (job_rank() <= 0) tell("running on the CPU, since {}", join(reasons, ", and "));
   return {&registrations().back(), 0};
 }
 

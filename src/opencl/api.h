@@ -17,6 +17,8 @@ using Count = std::uint32_t;
 using Owned = std::shared_ptr<void>;
 
 constexpr Status kSuccess = 0;
+constexpr Count kType = 0x1000;  ///< Of a device, in which `kProcessor` marks a CPU.
+constexpr Flags kProcessor = 1 << 1, kReadWrite = 1;
 
 /// Asks for a property, by its number, in OpenCL's way: first for the size, and then for the bytes.
 using Query = Status (*)(Handle, Count, std::size_t, void*, std::size_t*);

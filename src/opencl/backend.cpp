@@ -17,14 +17,13 @@ namespace {
 
 // The numbers of properties: of a platform, a device, a queue and a buffer.
 constexpr Count kPlatformName = 0x902;
-constexpr Count kType = 0x1000, kUnits = 0x1002, kMostInGroup = 0x1004, kMostAlongAxes = 0x1005,
-                kLargestAllocation = 0x1010;
+constexpr Count kUnits = 0x1002, kMostInGroup = 0x1004, kMostAlongAxes = 0x1005, kLargestAllocation = 0x1010;
 constexpr Count kMemory = 0x101f, kConstantMemory = 0x1020, kLocalMemory = 0x1023, kName = 0x102b,
                 kDriverVersion = 0x102d;
 constexpr Count kVersion = 0x102f, kExtensions = 0x1030, kPlatform = 0x1031;
 constexpr Count kQueueContext = 0x1090, kQueueDevice = 0x1091, kQueueProperties = 0x1093, kBufferSize = 0x1102,
                 kBufferContext = 0x1106;
-constexpr Flags kAllDevices = 0xffffffff, kProcessor = 1 << 1, kOutOfOrder = 1, kProfiling = 1 << 1, kReadWrite = 1;
+constexpr Flags kAllDevices = 0xffffffff, kOutOfOrder = 1, kProfiling = 1 << 1;
 
 std::string platform_name(Handle device) {
   return query_text(api().platform_info, query<Handle>(api().device_info, device, kPlatform), kPlatformName);

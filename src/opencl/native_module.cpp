@@ -17,7 +17,7 @@ constexpr Count kKernelNames = 0x1168, kParameterCount = 0x1191, kSpace = 0x1196
                 kQualifiers = 0x1199;
 constexpr Count kLocal = 0x119c, kConstant = 0x119d, kPrivate = 0x119e, kLocalBytes = 0x11b2, kBaseAlignment = 0x1019,
                 kRegion = 0x1220;
-constexpr Flags kConst = 1, kReadWrite = 1;
+constexpr Flags kConst = 1;
 constexpr std::array kPlainTypes{"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"};
 
 struct Parameter {

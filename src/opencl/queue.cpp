@@ -11,7 +11,7 @@ namespace anywarp::opencl {
 namespace {
 
 constexpr Count kBlocking = 1, kExecutionStatus = 0x11d3, kEndTime = 0x1283;
-constexpr Flags kReadWrite = 1, kCopyFromHost = 1 << 5;
+constexpr Flags kCopyFromHost = 1 << 5;
 
 struct Failures {
   std::mutex mutex;

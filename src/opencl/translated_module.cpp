@@ -12,8 +12,8 @@
 namespace anywarp::opencl {
 namespace {
 
-constexpr Count kBuildLog = 0x1183, kSinglePrecision = 0x101b, kType = 0x1000;
-constexpr Flags kRoundsCorrectly = 1 << 7, kProcessor = 1 << 1;
+constexpr Count kBuildLog = 0x1183, kSinglePrecision = 0x101b;
+constexpr Flags kRoundsCorrectly = 1 << 7;
 
 class TranslatedKernel final : public OpenclKernel {
  public:

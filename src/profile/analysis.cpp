@@ -198,15 +198,16 @@ std::vector<Advice> advise(const LaunchRecord& launch, const GpuModel& gpu) {
 
 std::vector<LaunchGroup> group_launches(const Profile& profile) {
   std::vector<LaunchGroup> groups;
-  std::map<std::tuple<std::string_view, Dim3, Dim3>, std::vector<double>> times;
+  std::map<std::tuple<std::string, Dim3, Dim3>, std::vector<double>> times;
   for (const LaunchRecord& launch : profile.launches) {
-    std::vector<double>& own = times[{launch.symbol, launch.grid, launch.block}];
+    std::vector<double>& own = times[{launch.symbol + launch.span.whose(), launch.grid, launch.block}];
     if (own.empty())
       groups.push_back({&launch, 0, 0, launch.counts ? cost_of(*launch.counts, find_gpu_model(profile.model)) : 0});
     own.push_back(launch.span.seconds);
   }
   for (LaunchGroup& group : groups) {
-    std::vector<double>& own = times[{group.first->symbol, group.first->grid, group.first->block}];
+    std::vector<double>& own =
+        times[{group.first->symbol + group.first->span.whose(), group.first->grid, group.first->block}];
     std::ranges::sort(own);
     group.count = own.size();
     group.seconds = own[(own.size() - 1) / 2];

@@ -66,6 +66,8 @@ struct Fields {
   }
 
   void span(auto& span, bool on_gpu) const {
+    if constexpr (Reads) span.rank.reset();
+    maybe("rank", span.rank);
     (*this)("stream", span.stream);
     (*this)("start", span.start);
     (*this)(on_gpu ? "gpu_seconds" : "cpu_seconds", span.seconds);
@@ -185,18 +187,22 @@ Profile profile_from_json(std::string_view text, std::string_view origin) {
 
 std::string to_trace(const Profile& profile) {
   const std::string clock = profile.capacity ? profile.device : profile.device + ": CPU time, not a GPU's";
-  Json events{{{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", clock}}}}};
-  std::set<std::uint64_t> streams;
+  Json events = Json::array();
+  std::map<int, std::set<std::uint64_t>> streams;
   const auto add = [&](const std::string& name, const char* category, const Span& span, Json details) {
-    if (streams.insert(span.stream).second) {
+    const int process = span.rank.value_or(0) + 1;
+    if (!streams.contains(process))
+      events.push_back(
+          {{"ph", "M"}, {"pid", process}, {"name", "process_name"}, {"args", {{"name", clock + span.whose()}}}});
+    if (streams[process].insert(span.stream).second) {
       events.push_back({{"ph", "M"},
-                        {"pid", 1},
+                        {"pid", process},
                         {"tid", span.stream + 1},
                         {"name", "thread_name"},
                         {"args", {{"name", span.stream == 0 ? "host" : fmt::format("stream {}", span.stream)}}}});
     }
     events.push_back({{"ph", "X"},
-                      {"pid", 1},
+                      {"pid", process},
                       {"tid", span.stream + 1},
                       {"name", name},
                       {"cat", category},

@@ -1,10 +1,12 @@
 #include "profile/profile.h"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 
 #include "base/text.h"
 #include "device/launch_limits.h"
+#include "program/support/ranks.h"
 
 namespace anywarp {
 
@@ -22,7 +24,28 @@ void Counts::scale(double factor) {
 #undef ANYWARP_COUNTER
 }
 
-std::string LaunchRecord::title() const { return describe_launch(source_name(symbol), {grid, block}); }
+std::string LaunchRecord::title() const { return describe_launch(source_name(symbol), {grid, block}) + span.whose(); }
+
+std::optional<int> Span::own_rank() {
+  static const int rank = job_rank();
+  return rank < 0 ? std::nullopt : std::optional(rank);
+}
+
+std::string Span::whose() const { return rank ? " on rank " + std::to_string(*rank) : ""; }
+
+void merge(Profile& profile, Profile more) {
+  profile.device = more.device;
+  profile.capacity = more.capacity;
+  std::ranges::move(more.launches, std::back_inserter(profile.launches));
+  std::ranges::move(more.copies, std::back_inserter(profile.copies));
+  for (const auto& [name, call] : more.calls) {
+    profile.calls[name].count += call.count;
+    profile.calls[name].seconds += call.seconds;
+  }
+  for (const std::string& note : more.notes) {
+    if (std::ranges::count(profile.notes, note) == 0) profile.notes.push_back(note);
+  }
+}
 
 void add_resources(Profile& profile, const std::map<std::string, CompiledResources>& resources) {
   std::map<std::string, CompiledResources> by_name;  // Compilers differ in the symbols of static kernels.

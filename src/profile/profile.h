@@ -42,6 +42,11 @@ struct WarpAccess {
 struct Span {
   std::uint64_t stream = 0;
   double start = 0, seconds = 0;
+  std::optional<int> rank = own_rank();  ///< In a job of several. Each has its own clock.
+
+  static std::optional<int> own_rank();
+  /// " on rank 2", or nothing.
+  [[nodiscard]] std::string whose() const;
 };
 
 /// What NVIDIA's compiler made of a kernel.
@@ -91,6 +96,9 @@ struct Profile {
   std::map<std::string, CallRecord> calls;
   std::vector<std::string> notes;
 };
+
+/// Adds another rank's.
+void merge(Profile& profile, Profile more);
 
 /// Gives each launch the resources of its symbol, as far as it lacks them.
 void add_resources(Profile& profile, const std::map<std::string, CompiledResources>& resources);

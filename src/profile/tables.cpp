@@ -104,7 +104,7 @@ Table copy_table(const Profile& profile) {
   };
   std::map<std::string, Total> totals;
   for (const CopyRecord& copy : profile.copies) {
-    Total& total = totals[copy.kind];
+    Total& total = totals[copy.kind + copy.span.whose()];
     total = {total.count + 1, total.bytes + copy.bytes, total.seconds + copy.span.seconds};
   }
   Table table{"Copies", {{"kind", "number", "size"}}};

@@ -11,6 +11,7 @@
 #include "base/installation.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "program/mpi.h"
 
 namespace anywarp {
 namespace {
@@ -66,7 +67,8 @@ std::string source_key(const Toolchain& toolchain, const Input& source, const Co
   return digest_all(parts);
 }
 
-StepResult make_object(Toolchain& toolchain, const Input& source, const CompileFlags& flags, const Path& object) {
+StepResult compile_through_cache(Toolchain& toolchain, const Input& source, const CompileFlags& flags,
+                                 const Path& object) {
   Cache& cache = Cache::shared();
   const std::string key = source_key(toolchain, source, flags);
   if (const auto entry = cache.find(key, flags.source_root)) {
@@ -81,8 +83,26 @@ StepResult make_object(Toolchain& toolchain, const Input& source, const CompileF
   return result;
 }
 
+/// A source gets MPI's flags if it turns out to need them, so that no other is affected by an MPI's presence.
+StepResult make_object(Toolchain& toolchain, const Input& source, CompileFlags flags, const Path& object) {
+  const bool names_mpi = platform::MappedFile(source.path).bytes().find("mpi.h") != std::string_view::npos;
+  std::optional<Path> wrapper = names_mpi ? mpi::find_wrapper(flags) : std::nullopt;
+  if (!wrapper) {
+    try {
+      return compile_through_cache(toolchain, source, flags, object);
+    } catch (const Error& error) {
+      const std::string_view text = error.what();
+      if (text.find("'mpi.h' file not") == text.npos && text.find(" mpi.h: No such") == text.npos) throw;
+      wrapper = mpi::find_wrapper(flags);
+      if (!wrapper) fail(ErrorKind::compile, "{}help: no MPI was found; {}\n", text, mpi::kHowToInstall);
+    }
+  }
+  mpi::add_flags(*wrapper, flags);
+  return compile_through_cache(toolchain, source, flags, object);
+}
+
 /// Adds to `total` as it goes, so that the warnings of earlier files outlive a failure.
-void make_program(Toolchain& toolchain, const BuildOptions& options, const Path& output, StepResult& total) {
+void make_program(Toolchain& toolchain, BuildOptions options, const Path& output, StepResult& total) {
   const TemporaryFolder folder;
   std::vector<Path> objects;
   const auto add = [&](const Input& input, const CompileFlags& flags) {
@@ -96,10 +116,16 @@ void make_program(Toolchain& toolchain, const BuildOptions& options, const Path&
     total.warnings += step.warnings;
   };
   for (const Input& input : options.inputs) add(input, options.compile);
-  if (const auto support = toolchain.support_source()) {
-    CompileFlags plain;
-    plain.gpu_flags = options.compile.gpu_flags;  // They may choose the host compiler.
-    add(*support, plain);
+  CompileFlags plain;
+  plain.gpu_flags = options.compile.gpu_flags;  // They may choose the host compiler.
+  if (const auto support = toolchain.support_source()) add(*support, plain);
+  if (std::ranges::any_of(objects, mpi::is_used_by)) {
+    for (const auto* folders : {&options.compile.include_folders, &options.compile.system_include_folders})
+      std::ranges::copy_if(*folders, std::back_inserter(plain.include_folders),
+                           [](const Path& folder) { return is_file(folder / "mpi.h"); });
+    plain.host_optimization = "1";
+    add(mpi::bridge_source(), plain);
+    if (const auto wrapper = mpi::find_wrapper(options.compile)) mpi::add_flags(*wrapper, options.link);
   }
   watch_libraries(total.dependencies, options.link);
   log_step("linking");
@@ -179,6 +205,8 @@ Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scrat
   const Path& root = options.compile.source_root;
   std::vector<std::string> parts{digest_all(options.link.libraries), digest_all(options.link.library_folders),
                                  digest_all(options.link.linker_flags), setting("LIBRARY_PATH").value_or("")};
+  if (const auto wrapper = mpi::find_wrapper(options.compile))
+    parts.push_back(fs::canonical(*wrapper).string() + wrapper->string());
   for (const Input& input : options.inputs) parts.push_back(source_key(toolchain, input, options.compile));
   const std::string key = digest_all(parts);
   Cache& cache = Cache::shared();

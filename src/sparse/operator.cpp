@@ -1,8 +1,12 @@
 #include "sparse/operator.h"
 
+#include <cmath>
+
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/engine/context.h"
+#include "array/statistics.h"
+#include "array/transfer.h"
 #include "array/views.h"
 #include "base/fail.h"
 
@@ -17,6 +21,21 @@ void check_vector(std::string_view name, const Array& x, const Operator& of) {
   if (&x.context() != &of.context)
     fail(ErrorKind::invalid_argument, "{} is on {}, and the matrix on {}", name, x.context().info.id,
          of.context.info.id);
+}
+
+double Operator::sum_of(double own) const {
+  if (team) team->reduce({&own, 1}, false);
+  return own;
+}
+
+double Operator::largest_of(double own) const {
+  if (team) team->reduce({&own, 1}, true);
+  return own;
+}
+
+double Operator::norm_of(const Array& x) const {
+  const Array parts = astype(is_complex(x.dtype) ? reinterpret(x, real_of(x.dtype)) : x, DType::float64);
+  return std::sqrt(sum_of(item(sum(array::apply(Op::square, {parts}))).value.real()));
 }
 
 void Operator::apply(const Array& x, const Array& y) {

@@ -1,8 +1,17 @@
 #pragma once
 
+#include <functional>
+
 #include "sparse/product.h"
 
 namespace anywarp::sparse {
+
+/// The processes over which the rows of a system are spread. All make the same calls, and get the same answers.
+struct Team {
+  Size rows;
+  /// Replaces each number by its sum, or its largest value, over the team.
+  std::function<void(std::span<double> numbers, bool largest)> reduce;
+};
 
 /// A square linear map, which a solver takes as its matrix or its preconditioner.
 class Operator {
@@ -22,8 +31,16 @@ class Operator {
   [[nodiscard]] virtual const Rows* rows() const { return nullptr; }
   [[nodiscard]] virtual const Array* diagonal() const { return nullptr; }
 
+  /// Over the team, if there is one.
+  [[nodiscard]] Size all_rows() const { return team ? team->rows : size; }
+  [[nodiscard]] double sum_of(double own) const;
+  [[nodiscard]] double largest_of(double own) const;
+  /// The Euclidean norm, with no overflow or underflow in float32.
+  [[nodiscard]] double norm_of(const Array& x) const;
+
   Context& context;
-  const Size size;
+  std::optional<Team> team;
+  const Size size;  ///< This process's rows.
   const OptionalDType dtype;
 
  private:

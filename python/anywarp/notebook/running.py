@@ -90,6 +90,8 @@ def _profile(
 def _choose_verb(options: argparse.Namespace) -> str:
     if options.check and (options.timeit or options.profile):
         raise CellError("--check goes with neither --timeit nor --profile")
+    if options.ranks and options.timeit:
+        raise CellError("--timeit would time MPI's start-up; with --ranks, use MPI_Wtime in the program")
     for name in ("suppress", "gpu", "replay", "exact", "compare"):
         if getattr(options, name) and not getattr(options, needed := "check" if name == "suppress" else "profile"):
             raise CellError(f"--{name} needs --{needed}")
@@ -101,6 +103,7 @@ def build_and_run(root: Path, sources: list[Path], include_folders: list[Path], 
     verb = _choose_verb(options)
     command = [program("anywarp"), verb, "--source-root", str(root), *split_compiler_flags(options.compiler_args)]
     command += [f"--suppress={options.suppress}"] if options.suppress else []
+    command += [f"--ranks={options.ranks}"] if options.ranks else []
     command += [f"--device={options.device}"] if options.device and not options.check else []
     command += ["-I" + str(folder).replace(",", "\\,") for folder in include_folders]
     command += map(str, sources)

@@ -44,6 +44,8 @@ def class_for(format: str | None, as_matrix: bool = False) -> type[sparray]:
 
 def as_sparse(x: Any, device: Device | None = None) -> sparray:
     """Return `x` if it is sparse already, and otherwise its CSR form."""
+    if hasattr(x, "_as_operator"):
+        raise TypeError("this needs a whole matrix, and a RowMatrix is spread over ranks; use an iterative solver")
     return x if isinstance(x, sparray) else class_for("csr")(x, device=device)
 
 

@@ -13,10 +13,11 @@
 #include <csignal>
 #include <mutex>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "base/platform/pages.h"
+#include "program/support/ranks.h"
 
 namespace anywarp::platform {
 namespace {
@@ -26,6 +27,8 @@ thread_local std::optional<Fault> caught;
 thread_local const std::function<bool(std::uintptr_t)>* stopping = nullptr;
 std::array<struct sigaction, NSIG> earlier_handlers;
 void (*on_host_fault)() = nullptr;
+const std::string& kHostFaultMessage = *new std::string(
+    speaker() + ": host code dereferenced a device pointer; copy the data with cudaMemcpy, or use cudaMallocManaged\n");
 
 bool holds_device_pointer(const ucontext_t& context) {
   const std::span<const greg_t> general(context.uc_mcontext.gregs, REG_RSP);
@@ -41,9 +44,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     abandon_guarded();
   }
   if (no_address && holds_device_pointer(*static_cast<ucontext_t*>(context))) {
-    constexpr std::string_view message =
-        "anywarp: host code dereferenced a device pointer; copy the data with cudaMemcpy, or use cudaMallocManaged\n";
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kHostFaultMessage.data(), kHostFaultMessage.size());
     if (on_host_fault) on_host_fault();
   }
   const struct sigaction& earlier = earlier_handlers[signal];

@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 #include <sched.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include "base/fail.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "program/support/ranks.h"
 
 namespace anywarp::platform {
 namespace {
@@ -37,6 +39,17 @@ InstructionSet choose_instruction_set() {
   return {"sse2", triple, "x86-64", "", 16, false, false, false, "cinz", "purec", "sse2", ""};
 }
 
+unsigned cores_of(pid_t process) {
+  cpu_set_t allowed;
+  const unsigned cores = sched_getaffinity(process, sizeof allowed, &allowed) == 0
+                             ? CPU_COUNT(&allowed)
+                             : std::thread::hardware_concurrency();
+  unsigned long quota = 0;
+  unsigned long period = 0;
+  const bool is_limited = std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0;
+  return is_limited ? static_cast<unsigned>(std::min<unsigned long>(cores, (quota + period - 1) / period)) : cores;
+}
+
 }  // namespace
 
 const InstructionSet& instruction_set() {
@@ -54,15 +67,9 @@ std::string processor_name() {
 }
 
 unsigned usable_cores() {
-  cpu_set_t allowed;
-  unsigned cores =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
-  unsigned long quota = 0;
-  unsigned long period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = static_cast<unsigned>(std::min<unsigned long>(cores, (quota + period - 1) / period));
-  }
-  return std::max(cores, 1U);
+  // The launcher has the cores of all its ranks, whether or not it has bound them.
+  const auto ranks = static_cast<unsigned>(ranks_on_this_node());
+  return std::max(ranks == 1 ? cores_of(0) : std::min(cores_of(0), cores_of(getppid()) / ranks), 1U);
 }
 
 void use_ieee_arithmetic() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "program/support/ranks.h"
+
 namespace anywarp::cpu::check {
 namespace {
 
@@ -78,7 +80,10 @@ Findings Log::findings() const {
     absorb(*first, entry);
   }
   Findings findings;
-  for (Entry& entry : joined) findings.push_back(std::move(entry.finding));
+  for (Entry& entry : joined) {
+    if (job_rank() >= 0) entry.finding.ranks = {job_rank()};
+    findings.push_back(std::move(entry.finding));
+  }
   return findings;
 }
 

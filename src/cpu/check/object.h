@@ -19,6 +19,7 @@ struct Region {
   Space space = Space::global;
   std::string_view name;
   Heap::Kind kind = Heap::Kind::device;
+  int device = kNoDevice;
   bool freed = false;
   const HostSite *allocated_at = nullptr, *freed_at = nullptr;
 

@@ -14,8 +14,11 @@ Object& Objects::insert(const Region& region) {
 
 void Objects::add(const Heap::Allocation& allocation, const HostSite* site) {
   if (allocation.kind == Kind::loaded) return;
-  Object& object =
-      insert({.begin = allocation.start, .size = allocation.size, .kind = allocation.kind, .allocated_at = site});
+  Object& object = insert({.begin = allocation.start,
+                           .size = allocation.size,
+                           .kind = allocation.kind,
+                           .device = allocation.device,
+                           .allocated_at = site});
   if (allocation.kind > Kind::in_kernel) return;
   object.track_bytes(false);
   std::fill_n(reinterpret_cast<std::uint32_t*>(object.begin), (object.size + 3) / 4, kUnwrittenWord);
@@ -64,7 +67,8 @@ Object* Objects::find(std::uintptr_t pointer) {
   const auto allocation = Machine::instance().heap.find(pointer);
   if (!allocation || allocation->kind == Kind::loaded || all_.contains(allocation->start))
     return before && before->owns(pointer) ? before : nullptr;
-  Object& object = insert({.begin = allocation->start, .size = allocation->size, .kind = allocation->kind});
+  Object& object = insert(
+      {.begin = allocation->start, .size = allocation->size, .kind = allocation->kind, .device = allocation->device});
   object.size_is_rounded = true;
   return &object;
 }

@@ -166,6 +166,22 @@ void check_fill(const std::byte* to, std::size_t bytes) {
   if (Object* target = check_transfer(to, bytes, true)) define(*target, to - host_view(target->begin), bytes);
 }
 
+void check_library_access(std::string_view call, const HostSite* site, const std::byte* base, const std::byte* start,
+                          std::size_t bytes, bool writes) {
+  if (!session) return;
+  const std::scoped_lock lock(session->mutex);
+  Object* object = session->objects.find(reinterpret_cast<std::uintptr_t>(base));
+  if (!object || (object->kind >= Heap::Kind::registered && base == host_view(object->begin + object->size))) return;
+  HostTouch touch{reinterpret_cast<std::uintptr_t>(start), bytes, writes, site, call};
+  if (!object->freed && object->holds(touch.address, bytes)) {
+    check_order(*object, touch, false);  // What it writes is noticed as defined when that is read.
+    return;
+  }
+  if (!object->freed && touch.address >= object->begin)
+    touch.address = std::max(touch.address, object->begin + object->size);
+  report_host_overrun(*session, *object, touch);
+}
+
 void report_api_error(int code, const std::string& what) {
   if (!session) return;
   const std::scoped_lock lock(session->mutex);
@@ -178,10 +194,11 @@ void excuse_api_error(int code) {
   session->log.withdraw(code);
 }
 
-void wind_up_check(bool reports_leaks) {
+void wind_up_check(bool reports_leaks, int device) {
   if (!session) return;
   const std::scoped_lock lock(session->mutex);
   for (const auto& [begin, object] : session->objects.all()) {
+    if (device != kNoDevice && object.device != kNoDevice && object.device != device) continue;
     if (reports_leaks && !object.freed && object.kind <= Heap::Kind::in_kernel) report_leak(*session, object);
   }
   session->log.on_change();

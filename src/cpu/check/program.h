@@ -26,12 +26,17 @@ void report_host_fault(const HostSite* site);
 void check_copy(const std::byte* to, const std::byte* from, std::size_t bytes);
 void check_fill(const std::byte* to, std::size_t bytes);
 
+/// A library such as MPI is about to touch these bytes of the buffer that `base` points into.
+void check_library_access(std::string_view call, const HostSite* site, const std::byte* base, const std::byte* start,
+                          std::size_t bytes, bool writes);
+
 /// `what` says which call failed with this code, and why.
 void report_api_error(int code, const std::string& what);
 /// The program has looked at the errors with this code.
 void excuse_api_error(int code);
 
-/// At a reset or the program's end: brings the report up to date, if asked with what is still allocated.
-void wind_up_check(bool reports_leaks);
+/// At a reset or the program's end: brings the report up to date, if asked with what is still allocated on
+/// `device`, or anywhere for `kNoDevice`.
+void wind_up_check(bool reports_leaks, int device);
 
 }  // namespace anywarp::cpu::check

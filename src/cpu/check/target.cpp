@@ -91,6 +91,8 @@ Target find_target(Thread& thread, const Access& access, bool tagged) {
     (target.region.freed ? report_use_after_free : report_out_of_bounds)(thread, target.region, access);
     return {};
   }
+  if (!Machine::instance().reaches(thread.block->grid.run.device, target.region.kind, target.region.device))
+    report_wrong_device(thread, target.region, access);
   if (access.address & access.probe.misalignment) report_misalignment(thread, target.region, access);
   Object* object = target.object;
   if (object && object->space == Space::global) {

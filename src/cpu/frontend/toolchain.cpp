@@ -38,6 +38,13 @@ Words without_toolkits(Words folders) {
   return folders;
 }
 
+/// From its wheel, or else from conda-forge's package.
+Path cccl_folder() {
+  const Path wheels = installation::packages_folder() / "nvidia/cu13/include/cccl";
+  const Path condas = installation::environment_folder() / "targets/x86_64-linux/include/cccl";
+  return !is_file(wheels / "cub/cub.cuh") && is_file(condas / "cub/cub.cuh") ? condas : wheels;
+}
+
 /// What both sides share, and a precompiled header depends on.
 Words language_flags(Language language, const CompileFlags& flags) {
   Words words{"-isystem", installation::data_folder() / "include", "-isystem", installation::data_folder() / "hip"};
@@ -48,7 +55,7 @@ Words language_flags(Language language, const CompileFlags& flags) {
                  " "));
   } else {
     append(words, language == Language::cuda ? cuda_flags("cuda_runtime.h") : Words{"-x", "c++"});
-    append(words, {"-isystem", installation::packages_folder() / "nvidia/cu13/include/cccl", "-DCCCL_DISABLE_NVTX"});
+    append(words, {"-isystem", cccl_folder(), "-DCCCL_DISABLE_NVTX"});
     // GCC, which nvcc uses for the host, accepts all these.
     append(words, split("-Wno-c++11-narrowing -Wno-register -Wno-vla-cxx-extension -Wno-reserved-user-defined-literal "
                         "-Wno-error=non-pod-varargs -Wno-pass-failed -std=" +

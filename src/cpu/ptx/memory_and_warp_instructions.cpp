@@ -57,13 +57,16 @@ void load_or_store(PtxInstruction& in, bool loads) {
   const PtxType type = in.take_type();
   Value* start = in.address(loads ? 1 : 0);
   fence_for(in, "release");
-  if (ordered && count > 1) whole_vector(in, loads, start, type, count);
-  for (unsigned i = 0; i < count && !(ordered && count > 1); ++i) {
-    Value* place = ir.CreateConstGEP1_32(in.type_of(type), start, i);
-    if (loads) {
-      in.write(ir.CreateLoad(in.type_of(type), place, ordered), type, i);
-    } else {
-      ir.CreateStore(in.read(in.operand(1), i, type), place, ordered);
+  if (ordered && count > 1) {
+    whole_vector(in, loads, start, type, count);
+  } else {
+    for (unsigned i = 0; i < count; ++i) {
+      Value* place = ir.CreateConstGEP1_32(in.type_of(type), start, i);
+      if (loads) {
+        in.write(ir.CreateLoad(in.type_of(type), place, ordered), type, i);
+      } else {
+        ir.CreateStore(in.read(in.operand(1), i, type), place, ordered);
+      }
     }
   }
   fence_for(in, "acquire");

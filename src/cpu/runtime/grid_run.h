@@ -26,6 +26,7 @@ struct GridRun {
   const LaunchShape& shape;
   const std::byte* arguments;
   std::size_t argument_bytes, static_shared_bytes;
+  int device;
 
   std::atomic<bool> aborted = false;
   std::array<std::uint32_t, 2> grid_barrier{};

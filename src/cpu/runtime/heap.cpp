@@ -57,7 +57,7 @@ std::uintptr_t Heap::take_small(std::size_t rounded) {
   return std::exchange(next_, next_ + rounded);
 }
 
-std::uintptr_t Heap::allocate(std::size_t bytes, Kind kind) {
+std::uintptr_t Heap::allocate(std::size_t bytes, Kind kind, int device) {
   constexpr std::size_t kLeastGap = 64;
   std::unique_lock lock(mutex_);
   const std::shared_ptr<HeapWatcher> watcher = watcher_;
@@ -66,7 +66,7 @@ std::uintptr_t Heap::allocate(std::size_t bytes, Kind kind) {
   // A GPU too maps whole 2 MiB pages.
   const std::uintptr_t start =
       piece ? take_small(piece) : map(std::max(bytes, platform::round_up(bytes, platform::kHugePageBytes)));
-  const Allocation allocation = allocations_[start] = {start, bytes, kind, piece};
+  const Allocation allocation = allocations_[start] = {start, bytes, kind, piece, device};
   held_[kind] += bytes;
   lock.unlock();
   const bool poisoned = kind == Kind::device || kind == Kind::in_kernel;
@@ -138,13 +138,13 @@ void Heap::watch(std::shared_ptr<HeapWatcher> watcher) {
   }
 }
 
-void Heap::release_users_memory() {
+void Heap::release_users_memory(int device) {
   std::vector<std::uintptr_t> doomed;
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [start, allocation] : allocations_) {
       if (allocation.kind != Kind::variable && allocation.kind != Kind::host_variable &&
-          allocation.kind != Kind::loaded)
+          allocation.kind != Kind::loaded && (allocation.device == device || allocation.device == kNoDevice))
         doomed.push_back(start);
     }
   }

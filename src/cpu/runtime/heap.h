@@ -21,6 +21,9 @@ inline std::byte* host_view(const void* pointer) { return host_view(reinterpret_
 
 class HeapWatcher;
 
+/// The owner of memory that is no one device's.
+constexpr int kNoDevice = -1;
+
 /// All memory that kernels may reach. It comes straight from the system, far from the host's own heap, so that a
 /// stray store hits another device allocation or faults.
 class Heap {
@@ -40,17 +43,18 @@ class Heap {
     std::uintptr_t start;  ///< Without a tag.
     std::size_t size;
     Kind kind;
-    std::size_t piece = 0;  ///< The room that it takes in a chunk; zero if it has a mapping of its own.
+    std::size_t piece = 0;   ///< The room that it takes in a chunk; zero if it has a mapping of its own.
+    int device = kNoDevice;  ///< Which was current when it was allocated.
   };
 
   /// Returns the pointer that users get. Device memory holds poison, and the rest zeros. Throws `out_of_memory`.
-  std::uintptr_t allocate(std::size_t bytes, Kind kind);
+  std::uintptr_t allocate(std::size_t bytes, Kind kind, int device = kNoDevice);
   /// Records memory that the heap does not own. False if it overlaps what is known.
   bool adopt(const void* start, std::size_t bytes, Kind kind);
   /// `pointer` must be the start of an allocation, or of what was adopted.
   void release(std::uintptr_t pointer);
-  /// Releases what the program allocated, and keeps the modules' variables.
-  void release_users_memory();
+  /// Releases what the program allocated on a device, and keeps the modules' variables.
+  void release_users_memory(int device);
 
   /// While there is a watcher, allocations have gaps between them, and no address is used twice.
   void watch(std::shared_ptr<HeapWatcher> watcher);

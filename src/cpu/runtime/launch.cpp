@@ -171,19 +171,31 @@ struct Launch {
     return !shape.trusted && Machine::instance().interruptions != interruptions;
   }
 
-  /// Makes host pointers fault, as they would on a GPU. Returns what to say if the kernel then does.
-  std::string disable_host_pointers(ArgumentBlock& block) const {
+  /// What is wrong with `pointer` on this device, if anything. The checker judges another device's memory itself.
+  [[nodiscard]] std::string objection_to(std::uintptr_t pointer) const {
+    const Machine& machine = Machine::instance();
+    if (pointer < platform::kPageBytes) return "";
+    if (!machine.heap.reachable(pointer))
+      return "a host pointer, and a kernel needs one from cudaMalloc or cudaMallocManaged";
+    const auto allocation = machine.device_count > 1 && !session ? machine.heap.find(pointer) : std::nullopt;
+    if (!allocation || machine.reaches(kernel.module->device, allocation->kind, allocation->device)) return "";
+    return fmt::format("a pointer to device {}, and the kernel ran on device {} without peer access to that",
+                       allocation->device, kernel.module->device);
+  }
+
+  /// Makes such pointers fault, as they would on a GPU. Returns what to say if the kernel then does.
+  std::string disable_foreign_pointers(ArgumentBlock& block) const {
     std::string remark;
     for (const std::uint32_t offset : code.facts.dereferenced) {
       std::uintptr_t pointer = 0;
       std::memcpy(&pointer, bytes_of(block) + offset, sizeof pointer);
-      if (pointer < platform::kPageBytes || Machine::instance().heap.reachable(pointer)) continue;
+      const std::string objection = objection_to(pointer);
+      if (objection.empty()) continue;
       pointer |= platform::kUnreachableBit;
       std::memcpy(bytes_of(block) + offset, &pointer, sizeof pointer);
       const auto number = std::ranges::count_if(kernel.summary.parameters,
                                                 [&](const auto& parameter) { return parameter.offset <= offset; });
-      remark = fmt::format(
-          "; argument {} holds a host pointer, and a kernel needs one from cudaMalloc or cudaMallocManaged", number);
+      remark = fmt::format("; argument {} holds {}", number, objection);
     }
     return remark;
   }
@@ -222,9 +234,13 @@ struct Launch {
   /// One execution of `version`, whose blocks `spawn` runs, each thread under `guard`. Returns whether it ended well.
   bool execute(const KernelCode& version, const Spawn& spawn) const {  // NOLINT(modernize-use-nodiscard)
     ArgumentBlock block = arguments;
-    const std::string remark = disable_host_pointers(block);
-    GridRun run{version, shape, bytes_of(block), kernel.summary.argument_bytes,
-                session ? version.probes->sites.front().bytes : kernel.summary.shared_bytes};
+    const std::string remark = disable_foreign_pointers(block);
+    GridRun run{version,
+                shape,
+                bytes_of(block),
+                kernel.summary.argument_bytes,
+                session ? version.probes->sites.front().bytes : kernel.summary.shared_bytes,
+                kernel.module->device};
     const std::function<bool(std::uintptr_t)> stops_at = [&](std::uintptr_t instruction) {
       if (!interrupted()) return false;
       run.aborted = true;

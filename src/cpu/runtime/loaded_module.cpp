@@ -66,17 +66,19 @@ std::pair<std::string, std::string> cached(const std::string& key, const std::st
 
 }  // namespace
 
-LoadedModule::LoadedModule(std::string bitcode, const std::map<std::string, void*>& host_copies)
-    : bitcode_(std::move(bitcode)),
+LoadedModule::LoadedModule(std::string bitcode, const std::map<std::string, void*>& host_copies, int device)
+    : device(device),
+      bitcode_(std::move(bitcode)),
       key_(digest_all({installation::identity(), platform::instruction_set().name, bitcode_})),
       summary_(summarize_image(bitcode_)) {
   Heap& heap = Machine::instance().heap;
   for (const VariableSummary& variable : summary_.variables) {
     const auto copy = variable.managed ? host_copies.find(variable.symbol) : host_copies.end();
     const bool adopted = copy != host_copies.end();
-    if (adopted) heap.adopt(copy->second, variable.size, Heap::Kind::host_variable);
+    if (adopted && !heap.adopt(copy->second, variable.size, Heap::Kind::host_variable))
+      borrowed_.insert(variable.symbol);
     variables_[variable.symbol] = {
-        adopted ? host_view(copy->second) : host_view(heap.allocate(variable.size, Heap::Kind::variable)),
+        adopted ? host_view(copy->second) : host_view(heap.allocate(variable.size, Heap::Kind::variable, device)),
         variable.size};
   }
   if (!summary_.has_base) return;
@@ -93,14 +95,16 @@ LoadedModule::~LoadedModule() {
 
 void LoadedModule::set_initial_values() {
   for (const VariableSummary& variable : summary_.variables) {
-    if (!variable.has_initial_value) continue;
+    if (!variable.has_initial_value || borrowed_.contains(variable.symbol)) continue;
     std::memcpy(variables_[variable.symbol].data(), base_->find(std::string(kInitialPrefix) + variable.symbol),
                 variable.size);
   }
 }
 
 void LoadedModule::reset_variables() {
-  for (const auto& [symbol, storage] : variables_) std::ranges::fill(storage, std::byte{});
+  for (const auto& [symbol, storage] : variables_) {
+    if (!borrowed_.contains(symbol)) std::ranges::fill(storage, std::byte{});
+  }
   set_initial_values();
 }
 

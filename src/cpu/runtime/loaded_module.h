@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "anywarp/device.h"
@@ -30,8 +31,8 @@ struct KernelCode {
 /// A module's bitcode with storage for its variables. Kernels are compiled at their first launch, through the cache.
 class LoadedModule {
  public:
-  /// A managed variable that is in `host_copies` lives there.
-  LoadedModule(std::string bitcode, const std::map<std::string, void*>& host_copies);
+  /// A managed variable that is in `host_copies` lives there, for all devices.
+  LoadedModule(std::string bitcode, const std::map<std::string, void*>& host_copies, int device);
   LoadedModule(const LoadedModule&) = delete;
   LoadedModule& operator=(const LoadedModule&) = delete;
   ~LoadedModule();
@@ -51,6 +52,7 @@ class LoadedModule {
   const KernelCode& checked_code(const KernelSummary& kernel);
   const KernelCode& counted_code(const KernelSummary& kernel);
 
+  const int device;
   std::map<std::string, std::string> sources;  ///< Those that are not on disk, by name, for findings to quote.
 
  private:
@@ -76,6 +78,7 @@ class LoadedModule {
   std::string key_;
   ModuleSummary summary_;
   std::map<std::string, std::span<std::byte>, std::less<>> variables_;
+  std::set<std::string> borrowed_;  ///< Variables that another device's copy of the module has set up.
   std::unique_ptr<LoadedObject> base_;
   std::mutex mutex_;
   std::map<const KernelSummary*, Compiled> compiled_;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/fail.h"
+#include "base/settings.h"
 #include "cpu/abi.h"
 #include "cpu/runtime/workers.h"
 
@@ -31,25 +32,33 @@ DeviceInfo describe() {
 
 }  // namespace
 
-Machine::Machine() : info(describe()) {}
+Machine::Machine()
+    : info(describe()),
+      device_count(static_cast<int>(number_setting("ANYWARP_CPU_DEVICES", kMostDevices).value_or(1))) {}
 
 Machine& Machine::instance() {
   static Machine& machine = *new Machine;  // Streams and static destructors may use it to the very end.
   return machine;
 }
 
-std::shared_ptr<Queue> Machine::make_queue() {
+bool Machine::reaches(int device, Heap::Kind kind, int owner) const {
+  const bool is_devices_own = kind == Heap::Kind::device || kind == Heap::Kind::variable;
+  return !is_devices_own || owner == kNoDevice || owner == device || (peers.at(device) >> owner & 1) != 0;
+}
+
+std::shared_ptr<Queue> Machine::make_queue(int device) {
   auto queue = std::make_shared<Queue>();
   const std::scoped_lock lock(mutex_);
-  std::erase_if(queues_, [](const std::weak_ptr<Queue>& old) { return old.expired(); });
-  queues_.push_back(queue);
+  std::erase_if(queues_, [](const auto& old) { return old.second.expired(); });
+  queues_.emplace_back(device, queue);
   return queue;
 }
 
-std::vector<Queue::Mark> Machine::unfinished() {
+std::vector<Queue::Mark> Machine::unfinished(int device) {
   const std::scoped_lock lock(mutex_);
   std::vector<Queue::Mark> marks;
-  for (const std::weak_ptr<Queue>& known : queues_) {
+  for (const auto& [owner, known] : queues_) {
+    if (device != kNoDevice && owner != device) continue;
     if (const auto queue = known.lock(); queue && !queue->end().reached()) marks.push_back(queue->end());
   }
   return marks;

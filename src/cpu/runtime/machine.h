@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -13,19 +14,28 @@
 
 namespace anywarp::cpu {
 
-/// The state of the CPU device, which the device interface and the CUDA runtime API both stand on.
+constexpr int kMostDevices = 64;
+
+/// The state of the CPU devices, which the device interface and the CUDA runtime API both stand on. They share the
+/// cores, and a fault.
 class Machine {
  public:
   static Machine& instance();
 
-  const DeviceInfo info;
+  const DeviceInfo info;  ///< Of the first; the others differ only in their numbers.
+  const int device_count;
   Heap heap;
   /// The CUDA limits that have an effect here.
   std::atomic<std::size_t> stack_bytes = 1024, kernel_heap_bytes = std::size_t{8} << 20;
 
-  std::shared_ptr<Queue> make_queue();
-  /// The ends of all queues that have work left.
-  std::vector<Queue::Mark> unfinished();
+  /// For each device, a bit for each peer whose memory its kernels may reach.
+  std::array<std::atomic<std::uint64_t>, kMostDevices> peers{};
+  /// Whether the kernels of `device` may use memory of this kind and owner.
+  [[nodiscard]] bool reaches(int device, Heap::Kind kind, int owner) const;
+
+  std::shared_ptr<Queue> make_queue(int device);
+  /// The ends of the queues that have work left, on one device or on all.
+  std::vector<Queue::Mark> unfinished(int device = kNoDevice);
 
   /// Kernels do not start from now until the fault is taken. Only the first is kept.
   void raise(const Error& fault);
@@ -43,7 +53,7 @@ class Machine {
   void flush_output();
 
   std::mutex mutex_;
-  std::vector<std::weak_ptr<Queue>> queues_;
+  std::vector<std::pair<int, std::weak_ptr<Queue>>> queues_;
   std::optional<Error> fault_;
   std::string output_;
 };

@@ -15,6 +15,7 @@ cudaError_t __real_cudaPeekAtLastError();
 cudaError_t __real_cudaDeviceReset();
 const char* __real_cudaGetErrorName(cudaError_t);
 const char* __real_cudaGetErrorString(cudaError_t);
+__attribute__((weak)) void __anywarpBeforeReset();
 }
 
 namespace {
@@ -28,16 +29,21 @@ std::atomic<bool> launched{false};
 /// The last error stays set after the program has had it spelt out.
 std::atomic<int> last_seen{cudaSuccess};
 
-cudaError_t seen(cudaError_t code) {
-  if (code == cudaSuccess) return code;
-  unseen().mark_seen(code, anywarp::is_fault_code(code));
-  last_seen = code;
-  return code;
-}
-
 void note(const std::string& what, cudaError_t code) {
   if (code == cudaSuccess) return;
   unseen().add(code, what + " failed with " + __real_cudaGetErrorName(code) + ": " + __real_cudaGetErrorString(code));
+}
+
+void note_last(cudaError_t last) {
+  if (last != last_seen) note(anywarp::is_fault_code(last) ? "a kernel" : "a CUDA call", last);
+}
+
+cudaError_t seen(cudaError_t code) {
+  if (code == cudaSuccess) return code;
+  if (code == __real_cudaPeekAtLastError()) note_last(code);  // For __anywarpTrouble.
+  unseen().mark_seen(code, anywarp::is_fault_code(code));
+  last_seen = code;
+  return code;
 }
 
 std::string describe(dim3 size) {
@@ -61,9 +67,11 @@ std::string kernel_name([[maybe_unused]] const void* kernel) {
 
 cudaError_t after_launch(cudaError_t code, const void* kernel, dim3 grid, dim3 block) {
   launched = true;
-  if (anywarp::is_fault_code(code)) {
+  if (code == cudaSuccess) {
+    unseen().note_progress();
+  } else if (anywarp::is_fault_code(code)) {
     note("a kernel", code);
-  } else if (code != cudaSuccess) {
+  } else {
     note("the launch " + kernel_name(kernel) + "<<<" + describe(grid) + ", " + describe(block) + ">>>", code);
   }
   return code;
@@ -73,7 +81,7 @@ void settle() {
   const cudaError_t last = __real_cudaPeekAtLastError();
   const cudaError_t waited = launched.exchange(false) ? cudaDeviceSynchronize() : cudaSuccess;
   note("a kernel", waited);
-  if (last != last_seen) note(anywarp::is_fault_code(last) ? "a kernel" : "a CUDA call", last);
+  note_last(last);
   unseen().report();
   last_seen = last;
   // A fault outlives cudaDeviceReset, and has been told now.
@@ -110,12 +118,21 @@ ANYWARP_WATCH_LAUNCH(cudaLaunchKernel_ptsz)
 ANYWARP_WATCH_LAUNCH(__cudaLaunchKernel)
 ANYWARP_WATCH_LAUNCH(__cudaLaunchKernel_ptsz)
 
-cudaError_t __wrap_cudaGetLastError() { return seen(__real_cudaGetLastError()); }
+const char* __anywarpTrouble(bool only_faults) {
+  if (launched || !only_faults) note_last(__real_cudaPeekAtLastError());
+  return unseen().trouble(only_faults);
+}
+
+cudaError_t __wrap_cudaGetLastError() {
+  note_last(__real_cudaPeekAtLastError());
+  return seen(__real_cudaGetLastError());
+}
 cudaError_t __wrap_cudaPeekAtLastError() { return seen(__real_cudaPeekAtLastError()); }
 const char* __wrap_cudaGetErrorName(cudaError_t code) { return __real_cudaGetErrorName(seen(code)); }
 const char* __wrap_cudaGetErrorString(cudaError_t code) { return __real_cudaGetErrorString(seen(code)); }
 cudaError_t __wrap_cudaDeviceReset() {
   settle();
+  if (__anywarpBeforeReset) __anywarpBeforeReset();
   return __real_cudaDeviceReset();
 }
 }

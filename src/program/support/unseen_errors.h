@@ -2,12 +2,15 @@
 /// GPU, by the user's compiler, so it needs nothing but C++17.
 #pragma once
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
+
+#include "ranks.h"
 
 namespace anywarp {
 
@@ -16,6 +19,11 @@ inline constexpr const char* kLiveOutputVariable = "ANYWARP_LIVE_OUTPUT";
 
 inline void make_output_live_if_asked() {
   if (std::getenv(kLiveOutputVariable)) std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+}
+
+/// The codes of kernel faults, after which a context is lost.
+inline bool is_fault_code(int code) {
+  return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
 }
 
 /// Failures that the program has shown no sign of knowing about. The sign is fetching the code with
@@ -27,6 +35,23 @@ class UnseenErrors {
     const std::scoped_lock lock(mutex_);
     // NOLINTNEXTLINE(readability-container-contains): C++17
     if (known_faults_.count(code) == 0) messages_.emplace(code, message);
+    if (!is_lost_) trouble_ = message;
+    is_lost_ = is_lost_ || is_fault_code(code);
+    is_troubled_ = true;
+  }
+
+  /// A launch has succeeded, so the program has dealt with what failed before.
+  void note_progress() { is_troubled_ = false; }
+
+  /// What `__anywarpTrouble` returns. It counts errors that were seen too.
+  const char* trouble(bool only_faults) {
+    const std::scoped_lock lock(mutex_);
+    return is_lost_ || (is_troubled_ && !only_faults) ? trouble_.c_str() : nullptr;
+  }
+
+  void forget_fault() {
+    const std::scoped_lock lock(mutex_);
+    is_lost_ = false;
   }
 
   /// A `lasting` error is one that every later call returns too.
@@ -40,7 +65,7 @@ class UnseenErrors {
   void report() {
     const std::scoped_lock lock(mutex_);
     if (!messages_.empty()) std::fflush(stdout);
-    for (const auto& entry : messages_) std::fprintf(stderr, "anywarp: %s\n", entry.second.c_str());
+    for (const auto& entry : messages_) std::fprintf(stderr, "%s: %s\n", speaker().c_str(), entry.second.c_str());
     messages_.clear();
     known_faults_.clear();
   }
@@ -49,11 +74,9 @@ class UnseenErrors {
   std::mutex mutex_;
   std::map<int, std::string> messages_;
   std::set<int> known_faults_;
+  std::string trouble_;
+  bool is_lost_ = false;
+  std::atomic<bool> is_troubled_{false};
 };
-
-/// The codes of kernel faults, after which a context is lost.
-inline bool is_fault_code(int code) {
-  return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
-}
 
 }  // namespace anywarp

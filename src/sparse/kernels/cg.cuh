@@ -81,7 +81,8 @@ KERNEL conclude(DECISION, int64_t scaled, int64_t turns) {
   end_descent(blocks, state, sums, scaled, turns);
 }
 
-KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* diagonal, int64_t turns, Value* r) {
+KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* diagonal, int64_t turns, int64_t decides,
+               Value* r) {
   RETURN_IF_OVER;
   const Value alpha = narrowed(state->alpha);
   double square = 0;
@@ -94,7 +95,7 @@ KERNEL descend(SPREAD, State* state, Wide* sums, const Value* q, const Value* di
   }
   leave_sum(sums, 0, widened(square));
   if (diagonal) leave_sum(sums, 1, rho);
-  if (finishes_last(state)) end_descent(gridDim.x, state, sums, diagonal, turns);
+  if (decides && finishes_last(state)) end_descent(gridDim.x, state, sums, diagonal, turns);
 }
 
 KERNEL catch_up(SPREAD, SWEEP, const Value* p, Value* x) {

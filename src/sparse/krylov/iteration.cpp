@@ -1,7 +1,5 @@
 #include "sparse/krylov/iteration.h"
 
-#include <cmath>
-
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/statistics.h"
@@ -19,11 +17,6 @@ struct AnyState {
 
 }  // namespace
 
-double norm_of(const Array& x) {
-  const Array parts = astype(is_complex(x.dtype) ? reinterpret(x, real_of(x.dtype)) : x, DType::float64);
-  return std::sqrt(item(sum(apply(Op::square, {parts}))).value.real());
-}
-
 Iteration::Iteration(std::string_view file, Operator& a, Operator* preconditioner, const Array& x, Size sums)
     : a(a),
       preconditioner(preconditioner),
@@ -31,7 +24,9 @@ Iteration::Iteration(std::string_view file, Operator& a, Operator* preconditione
       r(vector()),
       kernels_(a.context, file, x.dtype, a.rows() ? a.rows()->matrix.pattern->index() : DType::int32),
       state_(empty(a.context, {sizeof(AnyState)}, DType::uint8)),
-      sums_(empty(a.context, {sums * std::min(kMostBlocks, a.size)}, wide_type(x.dtype))) {}
+      sums_(empty(a.context, {sums * std::min(kMostBlocks, a.size)}, wide_type(x.dtype))) {
+  if (a.team) assign(sums_, 0);
+}
 
 Array Iteration::vector() const { return empty(a.context, x.shape, x.dtype); }
 
@@ -42,7 +37,7 @@ double Iteration::find_residual(const Array& b) {
     a.apply(x, r);
     assign(r, b - r);
   }
-  return norm_of(r);
+  return a.norm_of(r);
 }
 
 void Iteration::start(double residual, double target) {
@@ -73,7 +68,16 @@ Size Iteration::multiply_and_dot(const Array& from, const Array& y, const Array&
   return dot(u, y, both);
 }
 
+void Iteration::share_sums(Size count, Size blocks) {
+  std::vector<double> numbers(count * (is_complex(sums_.dtype) ? 2 : 1));
+  download(std::as_writable_bytes(std::span(numbers)),
+           sum(reshape(narrow(sums_, 0, 0, count * blocks), {count, blocks}), Shape{1}));
+  if (a.team) a.team->reduce(numbers, false);
+  upload(narrow(sums_, 0, 0, count), std::as_bytes(std::span(numbers)));
+}
+
 void Iteration::decide(const char* name, Size blocks, Words words, Size copies) {
+  if (a.team && blocks > 0) share_sums(std::max<Size>(2, copies), std::exchange(blocks, 1));
   const std::uint32_t threads = !kernels_.has_groups() ? 1 : blocks > 2048 ? 1024 : 256;
   kernels_.run(name, copies, threads, {blocks, Out{state_}, sums_}, words);
 }

@@ -47,14 +47,13 @@ class Iteration {
 
  private:
   virtual void reset() = 0;
+  /// Leaves the first `count` sums as if one block had made them, from the rows of the whole team.
+  void share_sums(Size count, Size blocks);
 
   Kernels kernels_;
   Array state_, sums_;
 };
 
 std::unique_ptr<Iteration> make_iteration(Method method, Operator& a, const Array& x, const SolveOptions& options);
-
-/// The Euclidean norm, with no overflow or underflow in float32.
-double norm_of(const Array& x);
 
 }  // namespace anywarp::sparse

@@ -18,13 +18,13 @@ class Cg final : public Iteration {
     const bool apart = preconditioner && !diagonal_;
     if (apart || number == 0) decide("turn", dot(r, preconditioned(r, q_)));
     sweep("aim", {apart ? q_ : r, diagonal_, Out{x}, Out{p_}});
-    const bool last_block_decides = a.context.info.blocks_communicate;
+    const bool last_block_decides = a.context.info.blocks_communicate && !a.team;
     if (const Rows* rows = a.rows(); rows && last_block_decides) {
       sweep(*rows, "multiply_and_measure", p_, {Out{q_}});
     } else {
       decide("measure", multiply_and_dot(p_, q_, p_));
     }
-    const Size blocks = sweep("descend", {q_, diagonal_, !apart, Out{r}});
+    const Size blocks = sweep("descend", {q_, diagonal_, !apart, last_block_decides, Out{r}});
     if (!last_block_decides) decide("conclude", blocks, {diagonal_.has_value(), !apart});
   }
 
@@ -137,7 +137,7 @@ std::unique_ptr<Iteration> make_iteration(Method method, Operator& a, const Arra
   if (method == Method::bicgstab) return std::make_unique<Bicgstab>(a, m, x);
   if (method == Method::minres) return std::make_unique<Minres>(a, m, x);
   return std::make_unique<Gmres>(a, m, x,
-                                 std::min({options.restart, a.size, std::max<Size>(1, options.most_iterations)}));
+                                 std::min({options.restart, a.all_rows(), std::max<Size>(1, options.most_iterations)}));
 }
 
 }  // namespace anywarp::sparse

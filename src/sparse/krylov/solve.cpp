@@ -26,13 +26,14 @@ bool seems_hermitian(Operator& a, const Array& residual) {
   const auto draw = [&] {
     return astype(generator.uniform(a.context, {a.size}, DType::float32) - 0.5, dtype) * not_equal(residual, 0);
   };
-  const auto inner = [](const Array& u, const Array& v) {
-    return item(sum(conj(u) * v, {}, wide_type(u.dtype))).value;
+  const auto inner = [&](const Array& u, const Array& v) {
+    const std::complex<double> own = item(sum(conj(u) * v, {}, wide_type(u.dtype))).value;
+    return std::complex<double>{a.sum_of(own.real()), a.sum_of(own.imag())};
   };
   const Array u = draw();
   const Array v = draw();
   const Array image = a(v);
-  return !(std::abs(inner(u, image) - inner(a(u), v)) > 1e3 * epsilon_of(dtype) * norm_of(image));
+  return !(std::abs(inner(u, image) - inner(a(u), v)) > 1e3 * epsilon_of(dtype) * a.norm_of(image));
 }
 
 Status status_of(std::int64_t outcome) {
@@ -74,7 +75,7 @@ class Solver {
         if (is_asymmetric()) return Status::not_symmetric;
         if (hopeless || strikes == kMostStrikes) return status_of(outcome);
         // A residual may grow on the way, but not for longer than exact arithmetic would need to finish.
-        const bool astray = done() > a_.size && residual > 1e3 * solution_.history.front();
+        const bool astray = done() > a_.all_rows() && residual > 1e3 * solution_.history.front();
         return astray ? Status::divergence : Status::iteration_limit;
       }
       iteration_->start(residual, aim);
@@ -124,7 +125,7 @@ class Solver {
 
   std::int64_t run_steps() {
     const bool watched = options_.on_iterate && method_ != Method::gmres;
-    const Size most = method_ == Method::gmres ? std::min({left(), options_.restart, a_.size}) : left();
+    const Size most = method_ == Method::gmres ? std::min({left(), options_.restart, a_.all_rows()}) : left();
     for (Size steps = 0; steps < most;) {
       const Size batch = watched ? 1 : std::min(batch_, most - steps);
       const Clock::time_point started = Clock::now();
@@ -134,7 +135,8 @@ class Solver {
       const bool stepped = progress.steps > steps;
       for (; steps < progress.steps; ++steps) solution_.history.push_back(progress.recent[steps % kRecentSteps]);
       if (progress.outcome == kRunning)
-        batch_ = next_batch(batch, std::chrono::duration<double>(Clock::now() - started).count(), progress.target);
+        batch_ = next_batch(batch, a_.largest_of(std::chrono::duration<double>(Clock::now() - started).count()),
+                            progress.target);
       if (watched && stepped) options_.on_iterate(solution_.x);
       if (options_.on_progress) options_.on_progress(solution_);
       if (progress.outcome != kRunning) return progress.outcome;
@@ -189,10 +191,10 @@ Solution solve_scaled(Method method, Operator& a, const Array& b, SolveOptions o
 Solution solve(Method method, Operator& a, const Array& given_b, const SolveOptions& options) {
   check(a, given_b, options);
   const Array b = as_contiguous(given_b);
-  const double norm = norm_of(b);
+  const double norm = a.norm_of(b);
   Solution solution{.x = full(a.context, b.shape, 0, b.dtype), .residual = norm, .history = {norm}};
   if (b.size() > 0 && !(norm > 1e-100 && norm < 1e100)) {
-    const double largest = item(max(abs(b))).value.real();
+    const double largest = a.largest_of(item(max(abs(b))).value.real());
     if (largest > 0 && std::isfinite(largest) && real_of(b.dtype) == DType::float64)
       return solve_scaled(method, a, b, options, largest);
   }

@@ -105,16 +105,17 @@ def _solve(
     dtype = np.result_type(dtype, np.float32 if dtype.kind in "fc" else np.float64)
     if any(one is not None and one.dtype is not None and one.dtype.kind == "c" for one in (m, guess)):
         dtype = np.result_type(dtype, np.complex64)
-    limit = (5 if method == "minres" else 10) * a.shape[0] if given["maxiter"] is None else int(given["maxiter"])
-    most = min(sys.maxsize, limit * (min(restart, a.shape[0]) if counts_cycles else 1))
-    progress = _Progress(method, given["progress"], on_residual) if given["progress"] or on_residual else None
+    rows, shows = (a._team.rows, given["progress"] and a._team.speaks) if a._team else (a.shape[0], given["progress"])
+    limit = (5 if method == "minres" else 10) * rows if given["maxiter"] is None else int(given["maxiter"])
+    most = min(sys.maxsize, limit * (min(restart, rows) if counts_cycles else 1))
+    progress = _Progress(method, shows, on_residual) if shows or on_residual else None
     with b.device:
         x, status, residual, _, history = _core._sparse.solve(
             _METHODS.index(method), a._for_core(), b.astype(dtype, copy=False), guess, m and m._for_core(),
             float(given["rtol"]), float(given["atol"]), most, restart, progress, given["callback"],
         )  # fmt: skip
     info = SolveInfo._make(status, residual, history, limit)
-    if given["progress"]:
+    if shows:
         print(f"{method}: {info.status} after {info.iterations} iterations, residual {residual:.3g}", file=sys.stderr)
     return x, info
 
@@ -162,7 +163,11 @@ def gmres(
     length = 20 if restart is None else int(restart)
     if callback is None or callback_type == "x":
         return _solve("gmres", given, length, counts_cycles=True)
-    size = float(_core._linalg.vector_norm(_core.asarray(b) * 1.0))
+    square = np.array([float(_core._linalg.vector_norm(_core.asarray(b) * 1.0)) ** 2])
+    given["A"] = aslinearoperator(A)
+    if team := given["A"]._team:
+        team.reduce(square, False)
+    size = float(square[0]) ** 0.5
     return _solve(
         "gmres", given | {"callback": None}, length, lambda norm: callback(norm / size), callback_type == "pr_norm"
     )

@@ -26,6 +26,7 @@ class LinearOperator:
     __array_ufunc__ = None
     _function: Callable[[Array], Any] | None = None
     _adjoint_function: Callable[[Array], Any] | None = None
+    _team: Any = None  # Set if this is one rank's rows of a larger map.
 
     def __init__(
         self,
@@ -54,7 +55,7 @@ class LinearOperator:
         return self._adjoint_function(x)
 
     def _for_core(self) -> Any:
-        return self.shape[0], self.matvec
+        return self.shape[0], self.matvec, self._team
 
     def matvec(self, x: Like) -> Array:
         """Apply the map to a vector, or to each column of a matrix."""
@@ -93,8 +94,12 @@ class LinearOperator:
         kinds = [kind for kind in (self.dtype, other) if kind is not None]
         is_open = self.dtype is None and not isinstance(other, complex | np.dtype)
         made = LinearOperator(shape, matvec, rmatvec, None if is_open else np.result_type(*kinds))
-        made.device = self.device
+        made.device, made._team = self.device, self._team
         return made
+
+    def _joined_with(self, other: LinearOperator) -> LinearOperator:
+        self._team = self._team or other._team
+        return self
 
     def dot(self, other: Any) -> Any:
         """Apply the map to an array, scale it by a number, or compose it with another."""
@@ -114,7 +119,7 @@ class LinearOperator:
         # The copies here and below are for functions that always return the same array.
         return self._derived(
             shape, lambda x: self @ (first @ x).copy(), lambda x: first.H @ (self.H @ x).copy(), first.dtype
-        )
+        )._joined_with(first)
 
     __matmul__ = __mul__ = __call__ = dot
 
@@ -133,7 +138,7 @@ class LinearOperator:
             raise ValueError(f"operators of the shapes {self.shape} and {second.shape} cannot be added")
         return self._derived(
             self.shape, lambda x: (self @ x).copy() + second @ x, lambda x: self.H @ x + second.H @ x, second.dtype
-        )
+        )._joined_with(second)
 
     __radd__ = __add__
 
@@ -181,6 +186,8 @@ def aslinearoperator(A: Any) -> LinearOperator:
     """Wrap a sparse or dense matrix, or anything with a `shape` and a `matvec`."""
     if isinstance(A, LinearOperator):
         return A
+    if hasattr(A, "_as_operator"):
+        return aslinearoperator(A._as_operator())
     if hasattr(A, "matvec"):
         return LinearOperator(A.shape, A.matvec, getattr(A, "rmatvec", None), getattr(A, "dtype", None))
     return _MatrixOperator(as_sparse(A).tocsr() if issparse(A) or is_foreign(A) else _core.asarray(A))

@@ -10,7 +10,7 @@ from anywarp.sparse.linalg._operators import CoreOperator, LinearOperator
 def _entries(given: Any) -> sparray:
     if isinstance(given, LinearOperator):
         raise TypeError("this preconditioner needs a matrix's entries, which a LinearOperator does not have")
-    return as_sparse(given)
+    return as_sparse(getattr(given, "local", given))  # Of a matrix over several ranks, each takes its own block.
 
 
 def jacobi(A: Any) -> CoreOperator:

@@ -74,6 +74,21 @@ void report_use_after_free(const Thread& thread, const Region& region, const Acc
   });
 }
 
+void report_wrong_device(const Thread& thread, const Region& region, const Access& access) {
+  report(thread, access, "wrong-device", [&](const char* kind) {
+    Log::Entry entry = entry_for(
+        thread, access, kind,
+        fmt::format("{} is {} on device {}, and lies in the memory of device {}", name_element(region, access),
+                    name_deed(*access.probe.site), thread.block->grid.run.device, region.device),
+        fmt::format("call cudaSetDevice({0}) before the launch, copy the data with cudaMemcpyPeer, or let this device "
+                    "reach it with cudaDeviceEnablePeerAccess({0}, 0)",
+                    region.device));
+    entry.ties.push_back(entry.finding.launch + subject_of(region));
+    add_history(entry.finding, region);
+    return entry;
+  });
+}
+
 void report_misalignment(const Thread& thread, const Region& region, const Access& access) {
   report(thread, access, "misaligned-access", [&](const char* kind) {
     const Site& site = *access.probe.site;

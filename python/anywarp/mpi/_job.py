@@ -1,0 +1,87 @@
+"""Starts MPI, and makes one rank's failure end the job. Left alone, that rank would wait for the others at its exit."""
+
+import atexit
+import contextlib
+import os
+import sys
+import threading
+import traceback
+from types import CodeType, TracebackType
+from typing import Any, NoReturn
+
+from anywarp import _core
+
+# UCX would take the signals by which the CPU device catches a kernel's faults.
+os.environ.setdefault("UCX_ERROR_SIGNALS", "")
+try:
+    from mpi4py import MPI
+except (ImportError, RuntimeError) as missing:
+    raise ImportError(f"anywarp.mpi needs mpi4py (the extra `mpi`) and Open MPI or MPICH: {missing}") from missing
+
+__all__ = ["MPI"]
+
+_exits: list[SystemExit] = []
+
+
+def _abort(message: str, status: int = 1) -> NoReturn:
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+        rank = MPI.COMM_WORLD.rank
+        sys.stderr.write(f"anywarp, rank {rank}: ending the job after this failure:\n{message.rstrip()}\n")
+        sys.stderr.flush()
+    MPI.COMM_WORLD.Abort(status)
+
+
+def _on_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    if MPI.Is_finalized():
+        sys.__excepthook__(kind, error, trace)
+    else:
+        _abort("".join(traceback.format_exception(kind, error, trace)))
+
+
+def _on_thread_exception(failure: threading.ExceptHookArgs) -> None:
+    if failure.exc_value is not None and not isinstance(failure.exc_value, SystemExit):
+        _on_exception(failure.exc_type, failure.exc_value, failure.exc_traceback)
+
+
+def _note(error: BaseException) -> BaseException:
+    if isinstance(error, SystemExit):
+        _exits[:] = [error]
+    return error
+
+
+def _watch_exits() -> None:
+    """Python tells no hook of its exit status."""
+
+    def on_unwind(_code: CodeType, _offset: int, error: BaseException) -> None:
+        _note(error)
+
+    def leave(status: Any = None) -> NoReturn:  # noqa: ANN401
+        raise _note(SystemExit(status))
+
+    sys.exit = leave
+    monitoring = getattr(sys, "monitoring", None)  # From Python 3.12 on, this sees `raise SystemExit` too.
+    if monitoring and monitoring.get_tool(tool := 4) is None:
+        monitoring.use_tool_id(tool, "anywarp.mpi")
+        monitoring.register_callback(tool, monitoring.events.PY_UNWIND, on_unwind)
+        monitoring.set_events(tool, monitoring.events.PY_UNWIND)
+
+
+def _at_exit() -> None:
+    if MPI.Is_finalized():
+        return
+    for error in _exits:
+        trace = error.__traceback__
+        was_caught = trace is None or trace.tb_frame.f_back is not None or trace.tb_frame.f_lasti != trace.tb_lasti
+        if error.code and not was_caught:
+            _abort(f"SystemExit: {error.code}", error.code if isinstance(error.code, int) and error.code % 256 else 1)
+    try:
+        _core._finish()
+    except _core.KernelError as fault:
+        _abort(str(fault))
+
+
+if MPI.Is_initialized() and MPI.COMM_WORLD.size > 1:
+    sys.excepthook, threading.excepthook = _on_exception, _on_thread_exception
+    _watch_exits()
+    atexit.register(_at_exit)

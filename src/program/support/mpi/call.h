@@ -1,0 +1,156 @@
+/// One call of MPI on its way to the profiling interface, with its buffers replaced by ones that MPI can reach.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <tuple>
+#include <type_traits>
+
+#include "staging.h"
+
+// Only the CPU device has these. NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" __attribute__((weak)) void* __anywarpHostView(const void* pointer);
+extern "C" __attribute__((weak)) bool __anywarpIsChecking();
+extern "C" __attribute__((weak)) void __anywarpLibraryAccess(const char* call, const void* base, const void* start,
+                                                             std::size_t bytes, bool writes);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace anywarp::bridge {
+
+/// Each parameter of these functions is an integer, a handle or a pointer, and so is passed as one word. That lets one
+/// line define each function, whatever the MPI's types and version.
+using Word = std::uintptr_t;
+using Words = std::array<Word, 13>;
+using Function = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+
+/// What belongs to operations that have not completed.
+class Unfinished {
+ public:
+  static Unfinished& all() {
+    static Unfinished& operations = *new Unfinished;
+    return operations;
+  }
+
+  void add(MPI_Request request, std::list<Staged> buffers) {
+    const std::scoped_lock lock(mutex_);
+    buffers_[request].splice(buffers_[request].end(), buffers);
+  }
+
+  /// `wait` may complete any of the requests, which then turn null.
+  int complete(MPI_Request* requests, int count, const std::function<int()>& wait) {
+    const std::vector<MPI_Request> before(requests, requests + std::max(count, 0));
+    const int status = wait();
+    const std::scoped_lock lock(mutex_);
+    for (int i = 0; i < count; ++i) {
+      if (requests[i] == MPI_REQUEST_NULL) buffers_.erase(before[i]);
+    }
+    return status;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<MPI_Request, std::list<Staged>> buffers_;
+};
+
+/// Arguments go by their positions. What only some ranks need give, such as a root's buffer, is not looked at on
+/// others.
+class Call {
+ public:
+  Call(const char* name, const Words& words) : name_(name), words_(words) {
+    if (const char* fault = __anywarpTrouble(true)) end_job(fault);
+  }
+
+  static bool stages() {
+    static const bool chosen = wants_staging(!__anywarpHostView && !mpi_reaches_gpus());
+    return chosen;
+  }
+
+  template <typename T>
+  [[nodiscard]] T get(int at) const {
+    if constexpr (std::is_pointer_v<T>) {
+      return reinterpret_cast<T>(words_.at(at));
+    } else {
+      return static_cast<T>(words_.at(at));
+    }
+  }
+
+  /// How many ranks the communicator at `at` exchanges with.
+  [[nodiscard]] int ranks(int at) const {
+    int count = 0;
+    (joins_groups(at) ? PMPI_Comm_remote_size : PMPI_Comm_size)(get<MPI_Comm>(at), &count);
+    return count;
+  }
+
+  /// The communicator follows the root.
+  [[nodiscard]] bool is_root(int at) const {
+    int own = MPI_ROOT;
+    if (!joins_groups(at + 1)) PMPI_Comm_rank(get<MPI_Comm>(at + 1), &own);
+    return get<int>(at) == own;
+  }
+
+  /// `times` the count, or nothing if that is zero.
+  void items(int buffer, int count, int type, bool writes, int times = 1) {
+    if (times == 0) return;
+    replace(buffer, writes, [&](Layout& layout) {
+      add_elements(layout, get<MPI_Datatype>(type), 0, std::ptrdiff_t{get<int>(count)} * times);
+    });
+  }
+
+  /// The buffer is followed by `parts` counts, as many displacements, and the type.
+  void pieces(int buffer, bool writes, int parts) {
+    if (parts == 0) return;
+    replace(buffer, writes, [&](Layout& layout) {
+      for (int i = 0; i < parts; ++i)
+        add_elements(layout, get<MPI_Datatype>(buffer + 3), get<int*>(buffer + 2)[i], get<int*>(buffer + 1)[i]);
+    });
+  }
+
+  /// For a buffer that cannot be staged.
+  void direct(int buffer) {
+    if (stages() && device_holding(get<void*>(buffer)) >= 0)
+      end_job(std::string(name_) + " takes device memory only with a GPU-aware MPI; copy the data to the host");
+    if (__anywarpHostView) words_.at(buffer) = reinterpret_cast<Word>(__anywarpHostView(get<void*>(buffer)));
+  }
+
+  /// `request` is where the function puts one, if it does not block.
+  int finish(Function function, int request) {
+    if (!function) end_job(std::string("this MPI has no P") + name_);
+    const int status = std::apply(function, words_);
+    if (request >= 0 && status == MPI_SUCCESS && !staged_.empty())
+      Unfinished::all().add(*get<MPI_Request*>(request), std::move(staged_));
+    return status;
+  }
+
+ private:
+  [[nodiscard]] bool joins_groups(int at) const {
+    int joins = 0;
+    PMPI_Comm_test_inter(get<MPI_Comm>(at), &joins);
+    return joins != 0;
+  }
+
+  void replace(int buffer, bool writes, const std::function<void(Layout&)>& describe) {
+    char* pointer = get<char*>(buffer);
+    if (pointer == MPI_IN_PLACE || pointer == MPI_BOTTOM) return;
+    const bool is_checked = __anywarpIsChecking && __anywarpIsChecking();
+    const bool is_staged = stages() && !is_checked && device_holding(pointer) >= 0;
+    Layout layout;
+    if (is_staged || is_checked) describe(layout);
+    if (is_staged && !layout.empty()) {
+      words_.at(buffer) = reinterpret_cast<Word>(staged_.emplace_back(pointer, std::move(layout), writes).host());
+      return;
+    }
+    for (const Runs& runs : layout) {
+      for (std::ptrdiff_t row = 0; row < runs.rows; ++row)
+        __anywarpLibraryAccess(name_, pointer, pointer + runs.offset + (row * runs.pitch), runs.bytes, writes);
+    }
+    if (__anywarpHostView) words_.at(buffer) = reinterpret_cast<Word>(__anywarpHostView(pointer));
+  }
+
+  const char* name_;
+  Words words_;
+  std::list<Staged> staged_;
+};
+
+}  // namespace anywarp::bridge
