@@ -1,8 +1,10 @@
 # make        installs what is missing and builds into .venv
 # make run    also runs an example
+# make course also opens the course in JupyterLab
 # make test   also runs every test
 # make lint   checks the format, and runs clang-tidy, ruff and mypy
 # make fuzz   fuzzes our parsers for FUZZ_SECONDS; needs Debian's packages
+# make wheel  builds a wheel for any Linux with glibc 2.28, into dist/
 # make bench  runs the benchmarks beside their peers
 #
 # CPU=OFF leaves out the CPU back end, and with it LLVM.
@@ -12,7 +14,7 @@ BIN := $(CURDIR)/.venv/bin
 GROUPS := core $(if $(filter ON,$(CPU)),cpu)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: all run test lint fuzz bench clean packages
+.PHONY: all run course test lint fuzz bench wheel clean packages
 .NOTPARALLEL:
 
 all: .venv/installed
@@ -21,6 +23,9 @@ all: .venv/installed
 
 run: all
 	@.venv/bin/anywarp run examples/mandelbrot.cu
+
+course: .venv/group-course all
+	@.venv/bin/anywarp course
 
 test: packages-test all
 	@$(call build,-DANYWARP_TESTS=ON -DANYWARP_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF))
@@ -58,10 +63,15 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/compare_sparse.py
 	.venv/bin/python benchmarks/compare_python_kernels.py
 	.venv/bin/python benchmarks/compare_opencl.py
+	.venv/bin/python benchmarks/scale_ranks.py
+	.venv/bin/python benchmarks/import_time.py
 	.venv/bin/anywarp run benchmarks/launch_cost.cu
 
+wheel:
+	@scripts/build_wheel.sh $(PYTHONS)
+
 clean:
-	rm -rf build build-wheel .venv
+	rm -rf build build-wheel build-portable .venv
 
 define build
 	cmake -S . -B build -G Ninja -DPython_EXECUTABLE=$(BIN)/python $(1) --log-level=WARNING >/dev/null && cmake --build build && \

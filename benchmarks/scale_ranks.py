@@ -81,7 +81,9 @@ def scale() -> None:
     cores = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/heat"
-        subprocess.run([Path(sys.executable).with_name("anywarp-nvcc"), "-O2", EXAMPLES / "heat_mpi.cu", "-o", program], check=True)
+        subprocess.run(
+            [Path(sys.executable).with_name("anywarp-nvcc"), "-O2", EXAMPLES / "heat_mpi.cu", "-o", program], check=True
+        )
         commands: dict[str, Callable[[int], list[str]]] = {
             "heat, CUDA C++": lambda parts: [program, str(round(PLATE * parts**0.5)), str(STEPS)],
             "heat, Python": lambda parts: [sys.executable, __file__, "heat", str(parts)],

@@ -13,6 +13,15 @@ from anywarp import compat
 from anywarp._commands import program
 
 ROOT = Path(__file__).resolve().parents[1]
+# To be root, and to have more ranks than cores.
+MPI_LEAVE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
 
 
 def command(*words, name="anywarp", env=None, timeout=300, **options):
@@ -142,15 +151,7 @@ def drop_in(current, monkeypatch):  # noqa: ARG001
 
 
 def mpirun(ranks, *words, env=None):
-    """Starts a job as a user would, with leave to be root and to have more ranks than cores."""
-    leave = {
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
-        "OMPI_MCA_hwloc_base_binding_policy": "none",
-        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-        "PRTE_MCA_hwloc_default_binding_policy": "none",
-    }
+    """Starts a job as a user would."""
     return subprocess.run(
         ["mpirun", "-n", *map(str, (ranks, *words))],
         input="",
@@ -158,7 +159,7 @@ def mpirun(ranks, *words, env=None):
         text=True,
         check=False,
         timeout=300,
-        env={**os.environ, **leave, **(env or {})},
+        env={**os.environ, **MPI_LEAVE, **(env or {})},
     )
 
 

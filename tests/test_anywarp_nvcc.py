@@ -70,3 +70,17 @@ def test_the_manuals_cmake_project(folder):
         folder.write("n.h", f"#define N {number}")
         subprocess.run(["cmake", "--build", "out"], cwd=folder.path, check=True)
         assert subprocess.check_output([folder.path / "out/example"], text=True) == number
+
+
+def test_an_existing_makefile(folder):
+    folder.write("n.h", "#define N 1")
+    folder.write("main.cu", '#include "n.h"\n' + LIBRARY + MAIN.replace("21", "N"))
+    folder.write(
+        "Makefile",
+        "NVCC ?= nvcc\napp: main.o\n\t$(NVCC) -arch=sm_70 $^ -lcublas -o $@\n"
+        "%.o: %.cu\n\t$(NVCC) -O2 -arch=sm_70 -MMD -MP -c $< -o $@\n-include main.d\n",
+    )
+    for number in (1, 2):
+        folder.write("n.h", f"#define N {number}")
+        subprocess.run(["make", "-W", "n.h", "NVCC=anywarp-nvcc"], cwd=folder.path, check=True)
+        assert output_of(folder.path / "app") == str(2 * number)

@@ -29,8 +29,9 @@ def side(diff, dropped):
 
 
 @pytest.mark.parametrize("kind", MANUAL)
-def test_manual(folder, kind):
-    assert len(MANUAL) == 14
+def test_manual(folder, kind, monkeypatch):
+    assert len(MANUAL) == 15
+    monkeypatch.setenv("ANYWARP_CPU_DEVICES", "2")
     done, found = check(folder, side(MANUAL[kind], "+"))
     assert ([finding["kind"] for finding in found], done.returncode) == ([kind], int(kind != "leak")), done.stderr
     done, found = check(folder, side(MANUAL[kind], "-"))

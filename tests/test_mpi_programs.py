@@ -62,7 +62,8 @@ def test_right_programs_are_clean(words):
 @pytest.mark.cpu
 def test_separate_objects_run_under_the_users_mpirun(folder):
     folder.write("my header.h", "#include <mpi.h>\n")
-    body = "put<<<1, 1>>>(p, 0); cudaDeviceSynchronize(); int all; MPI_Allreduce(p, &all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);"
+    body = "put<<<1, 1>>>(p, 0); cudaDeviceSynchronize();"
+    body += "int all; MPI_Allreduce(p, &all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);"
     folder.write("a.cu", program(body + 'if (!rank) printf("%d", all);').replace("<mpi.h>", '"my header.h"'))
     assert folder.nvcc("-c", "a.cu").stderr == ""
     assert folder.nvcc("-ccbin", "mpicxx", "a.o", "-lmpi", "-o", "a").stderr == ""
@@ -74,7 +75,12 @@ def test_separate_objects_run_under_the_users_mpirun(folder):
     ("body", "kind", "ranks", "words"),
     [
         ("put<<<1, 1>>>(p, 2 + rank * 2);", "out-of-bounds", [1, 2], "on ranks 1, 2"),
-        ("if (!rank) put<<<1, 1>>>(p, 0); MPI_Bcast(p, 4, MPI_INT, 0, MPI_COMM_WORLD);", "missing-sync", [0], "read by MPI_Bcast"),
+        (
+            "if (!rank) put<<<1, 1>>>(p, 0); MPI_Bcast(p, 4, MPI_INT, 0, MPI_COMM_WORLD);",
+            "missing-sync",
+            [0],
+            "read by MPI_Bcast",
+        ),
         ("MPI_Bcast(p + (rank == 2), 4, MPI_INT, 0, MPI_COMM_WORLD);", "out-of-bounds", [2], "written by MPI_Bcast"),
     ],
 )
@@ -104,7 +110,10 @@ def test_profiles_say_which_rank(folder, device):
 @pytest.mark.parametrize(
     ("failure", "message"),
     [
-        ("put<<<1, 1>>>(nullptr, 0); cudaDeviceSynchronize(); MPI_Barrier(MPI_COMM_WORLD);", "rank 1: .*IllegalAddress"),
+        (
+            "put<<<1, 1>>>(nullptr, 0); cudaDeviceSynchronize(); MPI_Barrier(MPI_COMM_WORLD);",
+            "rank 1: .*IllegalAddress",
+        ),
         ("if (cudaMalloc(&p, 1ul << 50)) return MPI_Finalize(), 1;", "rank 1: .*MemoryAllocation"),
         ('fputs("no input", stderr); return 3;', "no input"),
         ("abort();", "signal 6"),

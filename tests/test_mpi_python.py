@@ -47,7 +47,9 @@ def test_the_poisson_example_reaches_its_tolerance(device, ranks):
 
 @pytest.mark.cpu
 def test_ranks_take_the_devices_in_turn_and_share_the_cores():
-    done = job(3, *source("print(f'{world.rank} {aw.Device()} {aw.Device().multiprocessors};')"), ANYWARP_CPU_DEVICES="2")
+    done = job(
+        3, *source("print(f'{world.rank} {aw.Device()} {aw.Device().multiprocessors};')"), ANYWARP_CPU_DEVICES="2"
+    )
     share = max(1, int(job(1, *source("print(aw.Device().multiprocessors)")).stdout) // 3)
     assert sorted(re.findall(r"\d \S+ \d+", done.stdout)) == [f"0 cpu {share}", f"1 cpu:1 {share}", f"2 cpu {share}"]
 

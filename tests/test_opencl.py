@@ -93,7 +93,8 @@ def test_options_headers_and_messages(tmp_path):
         x := np.zeros(1, np.int32)
     )
     assert x[0] == 123
-    with pytest.raises(aw.CompileError, match="missing"):
+    ignores_line_directives = "NVIDIA" in aw.Device().name
+    with pytest.raises(aw.CompileError, match="missing" if ignores_line_directives else r"kernel\.cl:2.*missing"):
         aw.Module("__kernel void k(void) {\n  missing = 1;\n}", language="opencl")
 
 

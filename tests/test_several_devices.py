@@ -16,7 +16,9 @@ __global__ void follow(int** p) { **p = 1; }
 int read(const int* p) { int value; assert(!cudaMemcpy(&value, p, 4, cudaMemcpyDefault)); return value; }
 int main() {
   int* on[4];
-  for (int i = 0; i < 4; ++i) { cudaSetDevice(i); cudaMalloc(on + i, 8); cudaMemset(on[i], 0, 8); cudaDeviceSynchronize(); }
+  for (int i = 0; i < 4; ++i) {
+    cudaSetDevice(i); cudaMalloc(on + i, 8); cudaMemset(on[i], 0, 8); cudaDeviceSynchronize();
+  }
 """
 RIGHT = (
     START

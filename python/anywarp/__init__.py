@@ -17,7 +17,20 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
 __version__ = "0.1.0"
-_SUBMODULES = ("compat", "cuda", "fft", "linalg", "mpi", "ndimage", "opencl", "packed", "random", "signal", "sparse")
+_SUBMODULES = (
+    "compat",
+    "cuda",
+    "exercises",
+    "fft",
+    "linalg",
+    "mpi",
+    "ndimage",
+    "opencl",
+    "packed",
+    "random",
+    "signal",
+    "sparse",
+)
 
 if native_folder() not in __path__:
     __path__.append(native_folder())
@@ -48,4 +61,10 @@ def __getattr__(name: str) -> Any:  # noqa: ANN401
 
 def __dir__() -> list[str]:
     # Whoever looks at every name must not start MPI.
-    return [*_load(), *(name for name in _SUBMODULES if name != "mpi"), "Profiler", "load_ipython_extension", "set_defaults"]
+    return [
+        *_load(),
+        *(name for name in _SUBMODULES if name != "mpi"),
+        "Profiler",
+        "load_ipython_extension",
+        "set_defaults",
+    ]

@@ -3,6 +3,15 @@
 import os
 import signal
 import sys
+from importlib import import_module
+
+# Those that are Python's. The others start sooner without their modules.
+_VERBS = {
+    "python": ("compat._launching", "python"),
+    "kernel": ("compat._launching", "kernel"),
+    "course": ("_course", "main"),
+    "mark": ("exercises._marking", "main"),
+}
 
 
 def native_folder() -> str:
@@ -28,10 +37,9 @@ def _become(name: str) -> None:
 
 def main() -> None:
     """Run ``anywarp``."""
-    if sys.argv[1:2] in (["python"], ["kernel"]):
-        from anywarp.compat import _launching  # noqa: PLC0415 - the other commands start sooner without it
-
-        (_launching.python if sys.argv[1] == "python" else _launching.kernel)(sys.argv[2:])
+    if sys.argv[1:] and sys.argv[1] in _VERBS:
+        module, function = _VERBS[sys.argv[1]]
+        getattr(import_module(f"anywarp.{module}"), function)(sys.argv[2:])
     else:
         _become("anywarp")
 

@@ -30,7 +30,11 @@ _NO_COPY = "to use NumPy's on a copy, call .get()"
 
 
 def _forward(name: str) -> Callable[..., Any]:
-    return lambda *arguments, **options: getattr(anywarp, name)(*arguments, **options)  # noqa: PLW0108
+    def method(*arguments: Any, **options: Any) -> Any:
+        return getattr(anywarp, name)(*arguments, **options)
+
+    method.__doc__ = f"Return `anywarp.{name}` of this array."
+    return method
 
 
 def _tuple_or_spread(values: tuple[Any, ...]) -> Any:

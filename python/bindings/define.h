@@ -7,6 +7,7 @@
 #include "array/elementwise.h"
 #include "array/engine/storage.h"
 #include "convert.h"
+#include "docstrings.h"
 
 namespace anywarp::bindings {
 
@@ -88,9 +89,9 @@ template <typename Function, typename... Names>
 void define(nb::module_& module, const char* name, Function function, const Names&... names) {
   const auto pointer = +function;
   if constexpr (std::is_same_v<typename decltype(std::function(pointer))::result_type, Array>) {
-    module.def(name, wrap(name, pointer), names..., nb::kw_only(), "out"_a = nb::none());
+    module.def(name, wrap(name, pointer), names..., nb::kw_only(), "out"_a = nb::none(), docstring_of(name));
   } else {
-    module.def(name, wrap(name, pointer), names...);
+    module.def(name, wrap(name, pointer), names..., docstring_of(name));
   }
 }
 

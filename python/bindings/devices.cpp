@@ -178,7 +178,7 @@ void bind_devices(nb::module_& module) {
       "Every usable device: NVIDIA's, OpenCL's, and last the CPU.");
   module.def(
       "current_stream", [](nb::handle device) { return StreamRef{to_context(device).timeline().shared_from_this()}; },
-      "device"_a = nb::none());
+      "device"_a = nb::none(), "The calling thread's current stream on a device.");
   module.def(
       "synchronize",
       [] {

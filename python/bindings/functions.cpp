@@ -34,7 +34,7 @@ void bind_creation(nb::module_& m) {
                                           convert<std::optional<bool>>(copy, nullptr));
         return as_array(value) && as_array(value)->storage == result.storage ? nb::borrow(value) : from(result);
       },
-      "obj"_a.none(), dtype, nb::kw_only(), device, optional("copy"));
+      "obj"_a.none(), dtype, nb::kw_only(), device, optional("copy"), docstring_of("asarray"));
   define(
       m, "from_dlpack",
       [](nb::handle x, nb::handle device, std::optional<bool> copy) {

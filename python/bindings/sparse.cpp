@@ -56,7 +56,8 @@ void bind_sparse(nb::module_& m) {
         [](const Array& given, Size extent, const std::string& what) { return resolve_indices(given, extent, what); });
   // For contiguous vectors, and int64 indices that need no check, and so no wait.
   m.def("gather", [](const Array& x, const Array& indices) { return gather(as_contiguous(x), indices); });
-  m.def("scatter", [](const Array& x, const Array& indices, const Array& values) { scatter(x, indices, values, false); });
+  m.def("scatter",
+        [](const Array& x, const Array& indices, const Array& values) { scatter(x, indices, values, false); });
   m.def("from_compressed", from_compressed);
   m.def("from_dense", from_dense);
   m.def("from_diagonals", [](const Arrays& diagonals, const Shape& offsets, Size height, Size width, nb::handle dtype) {

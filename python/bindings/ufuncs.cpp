@@ -53,6 +53,9 @@ void bind_ufuncs(nb::module_& module) {
     const Ufunc ufunc{static_cast<Op>(i)};
     const nb::object made = nb::cast(ufunc, nb::rv_policy::copy);
     made.attr("__name__") = ufunc.name();
+    made.attr("__doc__") = fmt::format(
+        "NumPy's `{}` of each element, fused with the operations around it. It takes `out`, `dtype` and `where`.",
+        ufunc.name());
     module.attr(ufunc.name().c_str()) = made;
   }
 }

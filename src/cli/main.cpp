@@ -19,6 +19,7 @@ constexpr const char* kUsage = R"(anywarp runs CUDA C++ on a GPU or, where there
   anywarp devices    the limits and memory of each device
   anywarp doctor     what was found, what is missing, and how to mend it; --self-test also tests each device
   anywarp --version
+  anywarp --prefix   the folder in which CMake finds the C++ API
 
 With --help, each of the first three lists its options and the compiler flags.
 )";
@@ -45,6 +46,10 @@ int dispatch(const Words& words) {
   }
   if (verb == "--version") {
     fmt::print("anywarp {}\n", installation::version());
+    return 0;
+  }
+  if (verb == "--prefix") {
+    fmt::print("{}\n", installation::library_folder().parent_path().string());
     return 0;
   }
   if (!known) {

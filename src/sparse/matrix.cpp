@@ -1,5 +1,7 @@
 #include "sparse/matrix.h"
 
+#include <algorithm>
+
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/engine/context.h"

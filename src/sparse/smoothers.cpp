@@ -1,5 +1,6 @@
 #include "sparse/smoothers.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "array/creation.h"

@@ -27,7 +27,9 @@ def messages():
         assert_array_equal(out.get()[:, ::2], parts[before].T)
         assert not out.get()[:, 1::2].any()
         assert not earlier.get().any()
-        assert_array_equal(world.allgather(own[: world.rank]).get(), np.concatenate([p[:i] for i, p in enumerate(parts)]))
+        assert_array_equal(
+            world.allgather(own[: world.rank]).get(), np.concatenate([p[:i] for i, p in enumerate(parts)])
+        )
         for op in {"b": ("all", "any"), "c": ("sum", "prod")}.get(parts.dtype.kind, ("sum", "prod", "min", "max")):
             assert_array_equal(world.allreduce(own, op).get(), getattr(parts, op)(0))
             found = world.reduce(own, op, root=world.size - 1)
@@ -58,10 +60,17 @@ def blocks():
             visits[at.slices] += 1
         assert (visits[u.region.slices] == 1).all()
         assert_array_equal(u.local.get(), padded[tuple(index.get() + halo for index in u.coordinates())])
-        expected = sum(padded[tuple(slice(halo + s, halo + s + n) for s, n in zip(shift, shape, strict=True))] for shift in shifts)
+        expected = sum(
+            padded[tuple(slice(halo + s, halo + s + n) for s, n in zip(shift, shape, strict=True))] for shift in shifts
+        )
         found = total.gather()
         assert found is None if world.rank else np.array_equal(found, expected)
-        assert [float(x()) for x in (u.sum, u.min, u.max, u.mean)] == [whole.sum(), whole.min(), whole.max(), whole.mean()]
+        assert [float(x()) for x in (u.sum, u.min, u.max, u.mean)] == [
+            whole.sum(),
+            whole.min(),
+            whole.max(),
+            whole.mean(),
+        ]
         with pytest.raises(IndexError, match="within the halo"):
             u.region + [halo + 1] * axes
     with pytest.raises(ValueError, match="too small"):
@@ -97,7 +106,13 @@ def matrices():
                 residual = np.linalg.norm(b - whole @ world.allgather(x).get())
                 assert (info, residual <= 1e-10 * np.linalg.norm(b)) == (0, True)
                 assert info.residual == pytest.approx(residual, rel=1e-3)
-                assert abs(info.iterations - method(whole.tocsr(), b, rtol=1e-10, M=m and linalg.jacobi(whole))[1].iterations) <= 1
+                assert (
+                    abs(
+                        info.iterations
+                        - method(whole.tocsr(), b, rtol=1e-10, M=m and linalg.jacobi(whole))[1].iterations
+                    )
+                    <= 1
+                )
             a.assemble(3 * data)
             assert_allclose((a @ own).get(), 3 * (whole @ b)[a.rows], rtol=1e-12)
 

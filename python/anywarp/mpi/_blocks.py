@@ -97,9 +97,9 @@ class BlockArray:
         return tuple(slice(part.start, part.stop) for part in self._ranges_of(rank))
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> Any:  # noqa: ANN401
         """The type of the elements."""
-        return np.dtype(self.local.dtype)
+        return self.local.dtype
 
     @property
     def owned(self) -> Array:
@@ -141,7 +141,9 @@ class BlockArray:
 
     def _side(self, direction: Sequence[int], outwards: int) -> tuple[slice, ...]:
         """Return the outermost own cells in a direction, or with `outwards` the halo beyond them."""
-        starts = [own.start - outwards if way < 0 else own.stop - self.halo + outwards for own, way in self._ways(direction)]
+        starts = [
+            own.start - outwards if way < 0 else own.stop - self.halo + outwards for own, way in self._ways(direction)
+        ]
         return tuple(
             slice(start, start + self.halo) if way else own
             for start, (own, way) in zip(starts, self._ways(direction), strict=True)

@@ -48,7 +48,7 @@ def _can_pin(device: Device) -> bool:
 
 
 def _host_memory(device: Device, size: int) -> Host:
-    return _core.pinned_empty(size, np.uint8, device=device) if _can_pin(device) else np.empty(size, np.uint8)  # type: ignore[no-any-return]
+    return _core.pinned_empty(size, np.uint8, device=device) if _can_pin(device) else np.empty(size, np.uint8)
 
 
 _spare: dict[tuple[Device, int], list[Host]] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from anywarp import _core, _types  # noqa: F401 - it completes the arrays
 from anywarp._core import Array, Device
-from anywarp.mpi._buffers import Loan, is_direct
+from anywarp.mpi._buffers import Host, Loan, is_direct
 from anywarp.mpi._job import MPI
 
 # For each operation, the kinds of element that it takes.
@@ -42,7 +42,7 @@ class Request:
 
 
 class Communicator:
-    """An mpi4py communicator, `comm`, for device arrays of any strides. Each call first waits for the current stream."""
+    """An mpi4py communicator, `comm`, for device arrays of any strides. Each call waits for the current stream."""
 
     def __init__(self, comm: MPI.Intracomm = MPI.COMM_WORLD) -> None:
         self.comm, self.rank, self.size = comm, comm.rank, comm.size
@@ -90,7 +90,7 @@ class Communicator:
         loan.end()
         return x
 
-    def _combine(self, x: Array, op: str, collective: Callable[[object, MPI.Op], None]) -> Array:
+    def _combine(self, x: Array, op: str, collective: Callable[[Host, MPI.Op], None]) -> Array:
         x = _core.asarray(x)
         if op not in _OPERATIONS:
             raise ValueError(f"op must be one of {', '.join(_OPERATIONS)}, not {op!r}")

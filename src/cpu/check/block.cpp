@@ -1,5 +1,7 @@
 #include "cpu/check/block.h"
 
+#include <algorithm>
+
 #include "cpu/check/grid.h"
 #include "cpu/check/report/meetings.h"
 

@@ -1,5 +1,7 @@
 #include "cpu/check/grid.h"
 
+#include <algorithm>
+
 #include "cpu/check/report/meetings.h"
 #include "cpu/runtime/launch.h"
 

@@ -28,7 +28,7 @@ Origin origin_of(const llvm::Instruction& instruction) {
     const bool found = origin.place.line != 0;
     // In a user's kernel, the arrays' headers are a library like any other.
     if (is_users(at) && is_ours(*at) <= is_ours(*outermost)) {
-      (found ? origin.caller : origin.place) = {at->getFilename().str(), at->getLine(), at->getColumn()};
+      (found ? origin.caller : origin.place) = SourcePlace{at->getFilename().str(), at->getLine(), at->getColumn()};
     } else if (!found) {
       origin.function = at->getScope()->getSubprogram()->getName();
     }

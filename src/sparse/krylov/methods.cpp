@@ -1,4 +1,6 @@
 // The order of each method's kernels. The mathematics is with those.
+#include <algorithm>
+
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/engine/context.h"

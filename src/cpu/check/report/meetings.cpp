@@ -1,5 +1,7 @@
 #include "cpu/check/report/meetings.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cpu/check/grid.h"

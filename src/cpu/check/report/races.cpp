@@ -1,5 +1,7 @@
 #include "cpu/check/report/races.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cpu/check/grid.h"

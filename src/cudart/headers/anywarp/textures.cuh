@@ -16,7 +16,7 @@ template <typename T>
 struct Texel {
   using Channel = typename Channels<T>::Type;
   static constexpr int kCount = sizeof(T) / sizeof(Channel);
-  static constexpr bool kReal = __is_floating_point(Channel);
+  static constexpr bool kReal = __is_same(Channel, float);
   static_assert(kCount != 3 && sizeof(Channel) <= 4, "a texel has one, two or four channels of at most 32 bits");
   Channel channel[kCount];
 };
@@ -59,7 +59,7 @@ ANYWARP_DEVICE Channel read_channel(const Image& image, const unsigned char* tex
   const int word = bits == 8 ? texel[which] : reinterpret_cast<const unsigned short*>(texel)[which];
   const bool has_sign = image.kind == cudaChannelFormatKindSigned;
   const int whole = has_sign && word >> (bits - 1) ? word - (1 << bits) : word;
-  if (!__is_floating_point(Channel)) return whole;
+  if (!__is_same(Channel, float)) return whole;
   if (image.kind != cudaChannelFormatKindFloat) return fmaxf(whole / float((1 << (bits - has_sign)) - 1), -1);
   const float size = (word & 0x7c00) == 0x7c00
                          ? bits_as<float>(word << 13 | 0x7f800000)

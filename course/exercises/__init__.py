@@ -1,0 +1,1 @@
+"""The course's exercises, one file a lesson. `anywarp mark` takes any of them."""

@@ -1,0 +1,76 @@
+"""``anywarp mark``."""
+
+import argparse
+import contextlib
+import csv
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from anywarp.exercises._exercise import Mark
+from anywarp.exercises._limits import run_limited
+from anywarp.exercises._submission import load_exercises
+
+_ENDINGS = (".ipynb", ".py", ".cu")
+_LONGEST_CELL = 1000
+
+
+def _as_text(value: str) -> str:
+    """Return one line that no spreadsheet takes for a formula, wherever it splits the row."""
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in value[:_LONGEST_CELL]).split())
+    starts = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+    return ";".join("'" + part if part.lstrip(' "').startswith(starts) else part for part in line.split(";"))
+
+
+def _mark(submission: Path, names: list[str], options: argparse.Namespace) -> list[Mark]:
+    if submission.suffix.lower() not in _ENDINGS:
+        return [Mark(name, "not marked", f"A submission must end in {', '.join(_ENDINGS)}.") for name in names]
+    found = {}
+    with tempfile.TemporaryDirectory(prefix="anywarp-", ignore_cleanup_errors=True) as folder:
+        results, work = Path(folder, "marks"), Path(folder, "work")
+        work.mkdir()
+        paths = map(str, (options.exercises.resolve(), submission.resolve(), results))
+        settings = {"ANYWARP_DEVICE": "cpu", "MPLBACKEND": "agg", "IPYTHONDIR": folder, "TMPDIR": folder}
+        command = [sys.executable, "-B", "-m", "anywarp.exercises._submission", *paths]
+        ending = run_limited(command, str(work), {**os.environ, **settings}, options.seconds, options.megabytes)
+        with contextlib.suppress(OSError, ValueError, TypeError), results.open(encoding="utf-8") as lines:
+            for line in lines:  # The last may have been cut off.
+                mark = Mark(**json.loads(line))
+                found[mark.name] = mark
+    return [found.get(name, Mark(name, "failed", ending)) for name in names]
+
+
+def main(words: list[str]) -> None:
+    """Mark each file of a folder against the exercises of a Python file, on the CPU device."""
+    parser = argparse.ArgumentParser("anywarp mark", description=main.__doc__)
+    parser.add_argument("exercises", type=Path, help="the Python file that defines them")
+    parser.add_argument("submissions", type=Path, help="a folder of .ipynb, .py or .cu files, at any depth")
+    parser.add_argument("-o", "--output", type=Path, default=Path("marks.csv"), help="a new file; marks.csv by default")
+    parser.add_argument("--seconds", type=float, default=120, help="for each submission; 120 by default")
+    parser.add_argument("--megabytes", type=int, default=2048, help="of memory, likewise; 2048 by default")
+    options = parser.parse_args(words)
+    if not (options.seconds > 0 and options.megabytes > 0):
+        parser.error("the limits must be positive")
+    if not options.exercises.is_file():
+        parser.error(f"{options.exercises} is no file")
+    if not options.submissions.is_dir():
+        parser.error(f"{options.submissions} is no folder")
+    names = [one.name for one in load_exercises(options.exercises.resolve())]
+    inside = sorted(path.relative_to(options.submissions) for path in options.submissions.rglob("*") if path.is_file())
+    files = [path for path in inside if not any(part.startswith((".", "__")) for part in path.parts)]
+    if not names or not files:
+        parser.error(f"{options.submissions} holds no file" if names else f"{options.exercises} defines no exercise")
+    try:
+        output = options.output.open("x", encoding="utf-8-sig", errors="replace", newline="", buffering=1)
+    except OSError as error:
+        parser.error(f"cannot make {options.output}: {error.strerror}; name a new file with -o")
+    with output:
+        table = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
+        table.writerow(["submission", "passed", "of", *names, *(f"{name}: why" for name in names)])
+        for path in files:
+            marks = _mark(options.submissions / path, names, options)
+            texts = [*(mark.status for mark in marks), *("" if mark else mark.message for mark in marks)]
+            table.writerow([_as_text(str(path)), sum(map(bool, marks)), len(marks), *map(_as_text, texts)])
+            print(f"{sum(map(bool, marks))} of {len(marks)}  {_as_text(str(path))}", file=sys.stderr)

@@ -1,0 +1,116 @@
+"""Teachers' own exercises, and `anywarp mark`."""
+
+import csv
+import subprocess
+
+import anywarp as aw
+import nbformat
+import pytest
+from anywarp.exercises import Mistake, exercise, expect
+from conftest import ROOT
+
+pytestmark = pytest.mark.cpu
+EXERCISES = """
+import anywarp as aw, numpy as np
+from anywarp.exercises import exercise, expect
+
+@exercise(sectors=16)
+def twice(kernel):
+    x = aw.arange(64, dtype=aw.float32)
+    kernel[2, 32](x)
+    expect(x, 2.0 * np.arange(64))
+
+@exercise()
+def answer(function):
+    expect(function(), 42)
+"""
+RIGHT = "__global__ void twice(float* x) { x[blockIdx.x * 32 + threadIdx.x] *= 2; }"
+PYTHON = "from anywarp import cuda\n# café\n@cuda.jit\ndef twice(x):\n    x[cuda.grid(1)] *= 2\n"
+
+
+def notebook(*sources):
+    return nbformat.writes(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources))))
+
+
+def mark(folder, *words):
+    return subprocess.run(["anywarp", "mark", *words], cwd=folder.path, capture_output=True, text=True, check=False)
+
+
+def table(folder):
+    with (folder.path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["submission"]: row for row in csv.DictReader(file)}
+
+
+def test_a_folder_is_marked(folder):
+    folder.write("sheet.py", EXERCISES)
+    for name, text in {
+        "Zoë B/a.ipynb": notebook("1 / 0", "%%cuda_module\n" + RIGHT, "def answer(): return 42"),
+        "Zoë B/.ipynb_checkpoints/a.ipynb": "",
+        "windows.py": "\ufeff" + PYTHON.replace("\n", "\r\n"),
+        "racy.cu": RIGHT.replace("blockIdx.x * 32 + ", ""),
+        "=1+1;@x\n.py": PYTHON + "def answer(): raise SystemExit(';=cmd')",
+        "broken.ipynb": "{",
+        "crash.py": PYTHON + "def answer(): __import__('os').abort()",
+        "hungry.py": "x = []\nwhile len(x) < 200: x.append(b'x' * 10**7)\n__import__('time').sleep(99)",
+        "notes.pdf": "",
+    }.items():
+        folder.write(f"in/{name}", text)
+    assert mark(folder, "sheet.py", "in", "--megabytes=900").returncode == 0
+    rows = table(folder)
+    assert {name: row["passed"] for name, row in rows.items()} == {
+        "'=1+1;'@x .py": "1", "Zoë B/a.ipynb": "2", "broken.ipynb": "0", "crash.py": "1", "hungry.py": "0",
+        "notes.pdf": "0", "racy.cu": "0", "windows.py": "1",
+    }  # fmt: skip
+    for name, words in {
+        "'=1+1;'@x .py": ";'=cmd", "broken.ipynb": "JSONDecodeError", "crash.py": "signal 6",
+        "hungry.py": "memory limit of 900", "notes.pdf": "must end in", "windows.py": "not defined",
+    }.items():  # fmt: skip
+        assert words in rows[name]["answer: why"]
+    assert "data-race" in rows["racy.cu"]["twice: why"]
+    assert "cannot make marks.csv" in mark(folder, "sheet.py", "in").stderr
+    assert table(folder) == rows
+
+
+def test_an_endless_submission_is_stopped_with_what_it_started(folder):
+    folder.write("sheet.py", EXERCISES)
+    folder.write("in/a.py", "import subprocess\nsubprocess.run(['sleep', '987.5'])")
+    mark(folder, "sheet.py", "in", "--seconds=3")
+    assert "time limit of 3 s" in table(folder)["a.py"]["twice: why"]
+    assert "sleep 987.5" not in subprocess.check_output(["ps", "-eo", "args"], text=True).splitlines()
+
+
+def test_a_lesson_of_the_course_can_be_handed_in(folder):
+    lesson = (ROOT / "course/04_first_kernel.ipynb").read_text()
+    folder.write(
+        "in/a.ipynb", lesson.replace("int i = threadIdx.x;", "int i = blockIdx.x * 256 + threadIdx.x; if (i < n)")
+    )
+    mark(folder, ROOT / "course/exercises/lesson04.py", "in")
+    assert [table(folder)["a.ipynb"][name] for name in ("add", "scale")] == ["passed", "failed"]
+
+
+def test_a_wrong_command_line_is_explained(folder):
+    folder.write("empty.py", "")
+    folder.write("in/a.py", "")
+    for words, message in (
+        (["no.py", "in"], "no file"),
+        (["empty.py", "no"], "no folder"),
+        (["empty.py", "in"], "no exercise"),
+    ):
+        assert message in mark(folder, *words).stderr
+
+
+def test_a_mark_keeps_text_as_text_and_an_unknown_budget_passes_nobody():
+    @exercise(hint="<i>")
+    def fails(_):
+        raise Mistake("<script>")
+
+    assert "<script>" not in fails(None)._repr_html_()
+    assert "<i>" not in fails(None)._repr_html_()
+
+    @exercise(sectros=5)
+    def misspelt(kernel):
+        kernel[1, 32](x := aw.ones(32, aw.float32))
+        expect(x, [2.0] * 32)
+
+    found = misspelt(aw.Module(RIGHT)["twice"])
+    assert (bool(found), found.status, "sectros" in found.message) == (False, "not marked", True)
