@@ -99,7 +99,7 @@ if(ANYWARP_CPU)
   anywarp_sources(cudart_sources cudart)
   add_library(anywarp_cudart SHARED ${cudart_sources})
   target_include_directories(anywarp_cudart SYSTEM PRIVATE src/cudart/headers "${ANYWARP_EIGEN_INCLUDE}")
-  target_link_libraries(anywarp_cudart PRIVATE anywarp_cpu)
+  target_link_libraries(anywarp_cudart PRIVATE anywarp_cpu ${CMAKE_DL_LIBS})
 
   anywarp_stage("${PROJECT_SOURCE_DIR}/src/cudart/headers" share/include MATCH *.h *.cuh *.def)
   anywarp_stage("${ANYWARP_LLVM_ROOT}/lib/clang/22/include" share/clang/include MATCH *

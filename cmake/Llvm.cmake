@@ -32,5 +32,6 @@ file(CONFIGURE OUTPUT other_targets.cpp CONTENT "${empty_functions}")
 add_library(anywarp_llvm INTERFACE)
 target_include_directories(anywarp_llvm SYSTEM INTERFACE "${ANYWARP_LLVM_ROOT}/include")
 target_sources(anywarp_llvm INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/other_targets.cpp")
-target_link_libraries(anywarp_llvm INTERFACE "$<LINK_GROUP:RESCAN,${llvm_archives}>" ${ANYWARP_ZLIB} ${ANYWARP_ZSTD})
+target_link_libraries(anywarp_llvm INTERFACE "$<LINK_GROUP:RESCAN,${llvm_archives}>" ${ANYWARP_ZLIB} ${ANYWARP_ZSTD}
+                      ${CMAKE_DL_LIBS} rt)
 add_library(anywarp::llvm ALIAS anywarp_llvm)
