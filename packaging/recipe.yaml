@@ -23,7 +23,7 @@ requirements:
     - python
     - pip
     - scikit-build-core >=0.11
-    - nanobind >=3
+    - nanobind >=2.12
     - numpy >=2
     - clangdev 22.1.*
     - llvmdev 22.1.*
