@@ -9,6 +9,7 @@ source:
 build:
   script:
     env:
+      CMAKE_GENERATOR: Ninja
       ANYWARP_NO_INSTALL: "1"
       ANYWARP_PACKAGES: debian # So that no other folder of conda packages is looked for.
     content: $PYTHON -m pip install --no-deps --no-build-isolation -v .

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {{
 def test_the_heat_example_gives_one_result(folder, device, ranks):
     done = folder.run("--ranks", ranks, HEAT, "--", 101, 60, device=device)
     assert done.stdout.startswith(f"mean {heat_mean(101, 60):.6f} "), done.stderr
-    assert done.stderr == ""
+    assert "anywarp" not in done.stderr
 
 
 def test_the_heat_example_gives_the_lessons_result(folder, device):

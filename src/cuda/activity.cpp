@@ -188,7 +188,10 @@ extern "C" int InitializeInjection() {
   try {
     static const Path& report = *new Path(for_this_rank(setting(kProfileVariable).value_or("")));
     cuda::Activity::instance({setting(cuda::kLibraryVariable).value_or("")}).enable(true);
-    return std::atexit([] { write_file(report, {to_json(cuda::Activity::instance().take())}); }) == 0;
+    // The driver starts more than once where a library, such as an MPI, has loaded and unloaded it.
+    static const bool will_write =
+        std::atexit([] { write_file(report, {to_json(cuda::Activity::instance().take())}); }) == 0;
+    return will_write;
   } catch (const Error& error) {
     tell("error: {}", error.what());
     return 0;

@@ -45,9 +45,9 @@ def messages():
 
 
 def blocks():
-    for axes, halo in ((1, 2), (2, 1), (2, 2), (2, 0), (3, 1)):
+    for axes, halo, dtype in ((1, 2, "i2"), (2, 1, "f8"), (2, 2, "i4"), (2, 0, "f8"), (3, 1, "i8")):
         shape, periodic = rng.integers(9, 14, axes).tolist(), (rng.random(axes) < 0.5).tolist()
-        whole = rng.integers(1, 100, shape)
+        whole = rng.integers(1, 100, shape).astype(dtype)
         grid = rng.permutation([0] + [1] * (axes - 1)).tolist() if rng.random() < 0.3 else None
         u = mpi.BlockArray.scatter(None if world.rank else whole, halo=halo, periodic=periodic, grid=grid)
         padded = whole
@@ -73,6 +73,11 @@ def blocks():
         ]
         with pytest.raises(IndexError, match="within the halo"):
             u.region + [halo + 1] * axes
+    for dtype in (aw.complex128, aw.float16, aw.bool):
+        ring = mpi.BlockArray(7, dtype, periodic=True)
+        ring.owned += True
+        ring.exchange()
+        assert ring.local.get().all()
     with pytest.raises(ValueError, match="too small"):
         mpi.BlockArray(world.size, halo=2)
     with pytest.raises(ValueError, match="cannot form the grid"):

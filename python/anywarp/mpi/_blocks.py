@@ -4,7 +4,7 @@ import itertools
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,14 +31,17 @@ class Region:
     slices: tuple[slice, ...]
     halo: int
     _shift: tuple[int, ...] = ()
+    _moved: dict[tuple[int, ...], "Region"] = field(default_factory=dict, compare=False, repr=False)
 
     def __add__(self, shift: Sequence[int]) -> "Region":
         """Move by at most the halo's width along each axis."""
+        if known := self._moved.get(tuple(shift)):  # A stencil asks for the same ones at every step.
+            return known
         total = tuple(map(sum, itertools.zip_longest(self._shift, shift, fillvalue=0)))
         if len(shift) != len(self.slices) or max(map(abs, total)) > self.halo:
             raise IndexError(f"a shift needs {len(self.slices)} numbers within the halo of {self.halo}, not {shift}")
         moved = tuple(slice(part.start + by, part.stop + by) for part, by in zip(self.slices, shift, strict=True))
-        return Region(moved, self.halo, total)
+        return self._moved.setdefault(tuple(shift), Region(moved, self.halo, total))
 
     def __sub__(self, shift: Sequence[int]) -> "Region":
         """Move the other way."""
@@ -77,7 +80,7 @@ class BlockArray:
         if any(size // parts < max(1, self.halo) for size, parts in zip(self.shape, self.grid, strict=True)):
             raise ValueError(f"the shape {self.shape} is too small for the grid {self.grid} and a halo of {self.halo}")
         self.ranges = self._ranges_of(self.comm.rank)
-        self.local: Array = _core.zeros([len(part) + 2 * self.halo for part in self.ranges], dtype=dtype)
+        self._local: Array = _core.zeros([len(part) + 2 * self.halo for part in self.ranges], dtype=dtype)
         self.region = Region(tuple(slice(self.halo, self.halo + len(part)) for part in self.ranges), self.halo)
         self._private = self.comm._private
 
@@ -102,15 +105,29 @@ class BlockArray:
         return self.local.dtype
 
     @property
+    def local(self) -> Array:
+        """The block with its halo."""
+        return self._local
+
+    @local.setter
+    def local(self, values: Like) -> None:
+        if values is not self._local:
+            self._local[...] = values
+
+    @property
     def owned(self) -> Array:
         """A view of the block without its halo."""
         return self[self.region]
+
+    @owned.setter
+    def owned(self, values: Like) -> None:
+        self[self.region] = values
 
     def __getitem__(self, region: Region) -> Array:
         """Return a view of a region's cells."""
         if not isinstance(region, Region):
             raise TypeError("a BlockArray is indexed by a Region; slice its `local` or its `owned` instead")
-        return self.local[region.slices]
+        return self._local[region.slices]
 
     def __setitem__(self, region: Region, values: Like) -> None:
         """Write a region's cells."""
@@ -130,7 +147,7 @@ class BlockArray:
         made = type(self)(
             self.shape, self.dtype, halo=self.halo, grid=self.grid, periodic=self.periodic, comm=self.comm
         )
-        made.local = self.local.copy()
+        made._local = self.local.copy()
         return made
 
     def _neighbour(self, direction: Sequence[int]) -> int | None:
@@ -139,40 +156,30 @@ class BlockArray:
             return None
         return int(np.ravel_multi_index(tuple(place), self.grid, mode="wrap"))
 
-    def _side(self, direction: Sequence[int], outwards: int) -> tuple[slice, ...]:
-        """Return the outermost own cells in a direction, or with `outwards` the halo beyond them."""
-        starts = [
-            own.start - outwards if way < 0 else own.stop - self.halo + outwards for own, way in self._ways(direction)
+    def _side(self, direction: Sequence[int], outwards: int) -> Host:
+        """Return the flat indices of the outermost own cells in a direction, moved outwards by so many."""
+        lines = [
+            np.arange(own.start, own.stop)[{-1: slice(self.halo), 0: slice(None), 1: slice(-self.halo, None)}[way]]
+            + way * outwards
+            for own, way in zip(self.region.slices, direction, strict=True)
         ]
-        return tuple(
-            slice(start, start + self.halo) if way else own
-            for start, (own, way) in zip(starts, self._ways(direction), strict=True)
-        )
-
-    def _ways(self, direction: Sequence[int]) -> Iterator[tuple[slice, int]]:
-        return zip(self.region.slices, direction, strict=True)
+        return np.ravel_multi_index(np.ix_(*lines), self.local.shape).ravel()
 
     @cached_property
-    def _plan(self) -> tuple[Exchange, list[tuple[tuple[slice, ...], Array, tuple[slice, ...], Array]]]:
-        """The exchange, and for each neighbour the cells that go and their place in it, and those that come."""
+    def _plan(self) -> tuple[Exchange, Array, Array] | None:
+        """The exchange, the cells that go, and those that come. One launch packs for all neighbours."""
         directions = list(itertools.product((-1, 0, 1), repeat=len(self.shape)))
-        links = [
-            (peer, number, direction, self.local[self._side(direction, 0)].shape)
-            for number, direction in enumerate(directions)
-            if any(direction) and (peer := self._neighbour(direction)) is not None
-        ]
-        exchange = Exchange(
-            self._private,
-            self.local,
-            [(peer, number, math.prod(shape)) for peer, number, _, shape in links],
-            [(peer, len(directions) - 1 - number, math.prod(shape)) for peer, number, _, shape in links],
-        )
-        start, routes = 0, []
-        for _, _, direction, shape in links:
-            part = slice(start, start := start + math.prod(shape))
-            going, coming = (x[part].reshape(shape) for x in (exchange.outgoing, exchange.incoming))
-            routes.append((self._side(direction, 0), going, self._side(direction, self.halo), coming))
-        return exchange, routes
+        sends, receives, going, coming = [], [], [], []
+        for number, direction in enumerate(directions):
+            if any(direction) and (peer := self._neighbour(direction)) is not None:
+                going.append(self._side(direction, 0))
+                coming.append(self._side(direction, self.halo))
+                sends.append((peer, number, going[-1].size))
+                receives.append((peer, len(directions) - 1 - number, going[-1].size))  # The opposite direction.
+        if not sends:
+            return None
+        packed, unpacked = (_core.asarray(np.concatenate(x), device=self.local.device) for x in (going, coming))
+        return Exchange(self._private, self.local, sends, receives), packed, unpacked
 
     @cached_property
     def _regions(self) -> tuple[list[Region], list[Region]]:
@@ -197,18 +204,16 @@ class BlockArray:
         The first needs no neighbour's cells, and the device works on it while the messages travel. The rest come once
         the halos are there. The loop should read this array, write another, and run to its end.
         """
-        exchange, routes = self._plan
         inner, rims = self._regions
-        if not routes:
+        if self._plan is None:
             yield from inner
             return
-        for cells, going, _, _ in routes:
-            going[...] = self.local[cells]
+        exchange, going, coming = self._plan
+        exchange.outgoing[...] = _core._sparse.gather(self.local, going)
         exchange.start()
         yield from inner
         exchange.finish()
-        for _, _, cells, coming in routes:
-            self.local[cells] = coming
+        _core._sparse.scatter(self.local, coming, exchange.incoming)
         yield from rims
 
     def exchange(self) -> None:

@@ -24,7 +24,6 @@ int keeping_signal_handlers(const std::function<int()>& start) {
 }
 
 int complete(Call& call, Function function, bool takes_many) {
-  if (!Call::stages()) return call.finish(function, -1);
   return Unfinished::all().complete(call.get<MPI_Request*>(takes_many ? 1 : 0), takes_many ? call.get<int>(0) : 1,
                                     [&] { return call.finish(function, -1); });
 }
@@ -63,6 +62,8 @@ extern "C" void __anywarpBeforeReset() { PinnedPool::all().clear(); }
 /// The second does not block, and has its request at this position.
 #define PAIR(name, immediate, request, ...) \
   BLOCKING(name, __VA_ARGS__) DEFINE(immediate, __VA_ARGS__; return call.finish(real, request))
+#define REDUCTION(name, immediate, request, ...) \
+  BLOCKING(name, __VA_ARGS__) DEFINE(immediate, call.reduces_on_host(); __VA_ARGS__; return call.finish(real, request))
 #define DIRECT(name, ...) BLOCKING(name, for (const int buffer : {__VA_ARGS__}) call.direct(buffer))
 #define COMPLETING(name, takes_many) DEFINE(name, return complete(call, real, takes_many))
 
@@ -78,11 +79,11 @@ PAIR(Sendrecv, Isendrecv, 11, call.items(0, 1, 2, kRead, call.get<int>(3) != MPI
 PAIR(Sendrecv_replace, Isendrecv_replace, 8, call.items(0, 1, 2, kWritten))
 
 PAIR(Bcast, Ibcast, 5, call.items(0, 1, 2, !call.is_root(3)))
-PAIR(Reduce, Ireduce, 7, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten, call.is_root(5)))
-PAIR(Allreduce, Iallreduce, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
-PAIR(Scan, Iscan, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
-PAIR(Exscan, Iexscan, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
-PAIR(Reduce_scatter_block, Ireduce_scatter_block, 6,
+REDUCTION(Reduce, Ireduce, 7, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten, call.is_root(5)))
+REDUCTION(Allreduce, Iallreduce, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
+REDUCTION(Scan, Iscan, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
+REDUCTION(Exscan, Iexscan, 6, call.items(0, 2, 3, kRead); call.items(1, 2, 3, kWritten))
+REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, 6,
      call.items(1, 2, 3, kWritten, call.get<void*>(0) == MPI_IN_PLACE ? call.ranks(5) : 1);
      call.items(0, 2, 3, kRead, call.ranks(5)))
 PAIR(Gather, Igather, 8, call.items(0, 1, 2, kRead); call.items(3, 4, 5, kWritten, call.is_root(6) * call.ranks(7)))

@@ -62,11 +62,6 @@ class Call {
     if (const char* fault = __anywarpTrouble(true)) end_job(fault);
   }
 
-  static bool stages() {
-    static const bool chosen = wants_staging(!__anywarpHostView && !mpi_reaches_gpus());
-    return chosen;
-  }
-
   template <typename T>
   [[nodiscard]] T get(int at) const {
     if constexpr (std::is_pointer_v<T>) {
@@ -107,9 +102,13 @@ class Call {
     });
   }
 
+  /// Open MPI computes reductions that do not block on the host, even where it is GPU-aware, and so faults on device
+  /// memory.
+  void reduces_on_host() { stages_ = wants_staging(!__anywarpHostView); }
+
   /// For a buffer that cannot be staged.
   void direct(int buffer) {
-    if (stages() && device_holding(get<void*>(buffer)) >= 0)
+    if (stages_ && device_holding(get<void*>(buffer)) >= 0)
       end_job(std::string(name_) + " takes device memory only with a GPU-aware MPI; copy the data to the host");
     if (__anywarpHostView) words_.at(buffer) = reinterpret_cast<Word>(__anywarpHostView(get<void*>(buffer)));
   }
@@ -124,6 +123,11 @@ class Call {
   }
 
  private:
+  static bool stages_usually() {
+    static const bool chosen = wants_staging(!__anywarpHostView && !mpi_reaches_gpus());
+    return chosen;
+  }
+
   [[nodiscard]] bool joins_groups(int at) const {
     int joins = 0;
     PMPI_Comm_test_inter(get<MPI_Comm>(at), &joins);
@@ -134,7 +138,7 @@ class Call {
     char* pointer = get<char*>(buffer);
     if (pointer == MPI_IN_PLACE || pointer == MPI_BOTTOM) return;
     const bool is_checked = __anywarpIsChecking && __anywarpIsChecking();
-    const bool is_staged = stages() && !is_checked && device_holding(pointer) >= 0;
+    const bool is_staged = stages_ && !is_checked && device_holding(pointer) >= 0;
     Layout layout;
     if (is_staged || is_checked) describe(layout);
     if (is_staged && !layout.empty()) {
@@ -150,6 +154,7 @@ class Call {
 
   const char* name_;
   Words words_;
+  bool stages_ = stages_usually();
   std::list<Staged> staged_;
 };
 
