@@ -50,6 +50,7 @@ std::optional<Path> find_wrapper(const CompileFlags& flags) {
 }
 
 void add_flags(const Path& wrapper, CompileFlags& flags) {
+  flags.system_include_folders.push_back(bridge_source().path.parent_path() / "include");
   for (const std::string& word : shown_by(wrapper)) {
     if (word.starts_with("-I") && word != "-I/usr/include") flags.system_include_folders.push_back(word.substr(2));
   }

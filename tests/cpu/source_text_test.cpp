@@ -17,6 +17,11 @@ TEST(Mending, JoinsTheBracketsOfALaunch) {
   EXPECT_EQ(mend_nvcc_spellings("k< <\n<1, 2> > >();"), "k<<< \n1, 2>>>  ();");
 }
 
+TEST(Mending, GivesBracesInALaunchTheirType) {
+  EXPECT_EQ(mend_nvcc_spellings("k<<<{1, 2}, {f(3, {4}), 5}>>>(x, {6});"),
+            "k<<<dim3{1, 2}, dim3{f(3, {4}), 5}>>>(x, {6});");
+}
+
 TEST(Mending, EscapesRegistersOnlyInAsmWithOperands) {
   EXPECT_EQ(mend_nvcc_spellings(R"(asm volatile("mov %0, %laneid;" "add %0, %%clock, %x;" : "=r"(a));)"),
             R"(asm volatile("mov %0, %%laneid;" "add %0, %%clock, %%x;" : "=r"(a));)");

@@ -1,5 +1,7 @@
 // Makes each call with host buffers, which MPI handles alone, and again with device ones. The results must agree.
 #include <mpi.h>
+// It needs the one above.
+#include <mpi-ext.h>
 
 #include <cstdio>
 #include <functional>
@@ -26,6 +28,7 @@ void compare(const char* name, const std::function<void(int*, int*)>& call) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  if (!MPIX_CUDA_AWARE_SUPPORT || !MPIX_Query_cuda_support()) ++failures;
   const MPI_Comm all = MPI_COMM_WORLD;
   MPI_Comm_rank(all, &rank);
   MPI_Comm_size(all, &ranks);

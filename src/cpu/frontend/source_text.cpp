@@ -30,6 +30,7 @@ class Mender {
       const Token token = first_token(source_.substr(at_));
       if (token.text == "<" && previous_ != "operator" && join_three('<')) {
         launch_depth_ = depth_;
+        previous_ = "<<<";
       } else if (token.text == ">" && launch_depth_ == depth_ && join_three('>')) {
         launch_depth_ = kOutside;
       } else {
@@ -73,6 +74,7 @@ class Mender {
       if (token.text == ":") escape_percents();
       in_asm_ = false;
     }
+    if (token.text == "{" && launch_depth_ == depth_ && (previous_ == "<<<" || previous_ == ",")) result_ += "dim3";
     if (token.text == "(") ++depth_;
     if (token.text == ")") --depth_;
     if (token.text == ";") launch_depth_ = kOutside;

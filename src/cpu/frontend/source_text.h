@@ -7,8 +7,8 @@
 
 namespace anywarp::cpu {
 
-/// Rewrites what nvcc accepts and clang does not: `<< <` and `>> >` around a launch's shape, and a single `%` before a
-/// register's name in inline PTX. Every line keeps its number.
+/// Rewrites what nvcc accepts and clang does not: `<< <` and `>> >` around a launch's shape, a bare `{x, y}` in it, and
+/// a single `%` before a register's name in inline PTX. Every line keeps its number.
 std::string mend_nvcc_spellings(std::string_view source);
 
 /// The standard headers that `source` includes before anything else, as "<vector>". They can be precompiled.

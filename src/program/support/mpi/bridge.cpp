@@ -46,6 +46,7 @@ int MPI_Type_free(MPI_Datatype* type) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int MPIX_Query_cuda_support() { return 1; }
 extern "C" void __anywarpBeforeReset() { PinnedPool::all().clear(); }
 
 #define WORDS \

@@ -16,7 +16,7 @@
 namespace anywarp::bridge {
 
 inline bool mpi_reaches_gpus() {
-  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPIX_Query_cuda_support"));
   return (query && query() != 0) || launchers_number({"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA"}) > 0;
 }
 
