@@ -65,6 +65,7 @@ bench: packages-bench all
 	.venv/bin/python benchmarks/compare_opencl.py
 	.venv/bin/python benchmarks/scale_ranks.py
 	.venv/bin/python benchmarks/import_time.py
+	.venv/bin/python benchmarks/course_cells.py
 	.venv/bin/anywarp run benchmarks/launch_cost.cu
 
 wheel:

@@ -31,21 +31,38 @@ def kokkos() -> Toolchain:
     remedy = "sudo apt install g++ libtrilinos-kokkos-dev"
     if glob.glob("/usr/lib/*/libtrilinos_kokkoscore.so"):
         return Toolchain(
-            "a.cpp", ["g++", "-O2", "-std=c++17", "-I/usr/include/trilinos"], ["-ltrilinos_kokkoscore"], remedy
+            "a.cpp",
+            ["g++", "-O2", "-std=c++17", "-I/usr/include/trilinos"],
+            ["-ltrilinos_kokkoscore"],
+            remedy,
         )
     command = ["g++", "-O2", "-std=c++20", "-fopenmp", f"-I{PREFIX}/include"]
     libraries = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", "-lkokkoscore"]
-    return Toolchain("a.cpp", command, libraries, remedy, f"{PREFIX}/include/Kokkos_Core.hpp")
+    return Toolchain(
+        "a.cpp", command, libraries, remedy, f"{PREFIX}/include/Kokkos_Core.hpp"
+    )
 
 
 TOOLCHAINS = {
-    "OpenMP": Toolchain("a.cpp", ["g++", "-O2", "-fopenmp"], [], "sudo apt install g++"),
-    "OpenACC": Toolchain("a.f90", ["gfortran", "-O2", "-fopenacc"], [], "sudo apt install gfortran"),
+    "OpenMP": Toolchain(
+        "a.cpp", ["g++", "-O2", "-fopenmp"], [], "sudo apt install g++"
+    ),
+    "OpenACC": Toolchain(
+        "a.f90", ["gfortran", "-O2", "-fopenacc"], [], "sudo apt install gfortran"
+    ),
     "Kokkos": kokkos(),
     "SYCL": Toolchain(
-        "a.cpp", ["icpx", "-O2", "-fsycl"], [], "conda install -c conda-forge dpcpp_linux-64 intel-opencl-rt"
+        "a.cpp",
+        ["icpx", "-O2", "-fsycl"],
+        [],
+        "conda install -c conda-forge dpcpp_linux-64 intel-opencl-rt",
     ),
-    "Julia": Toolchain("a.jl", ["julia", "--startup-file=no"], None, "conda install -c conda-forge julia"),
+    "Julia": Toolchain(
+        "a.jl",
+        ["julia", "--startup-file=no"],
+        None,
+        "conda install -c conda-forge julia",
+    ),
 }
 
 
@@ -54,12 +71,20 @@ def run(name: str, source: str) -> str:
     if name not in TOOLCHAINS:
         raise ValueError(f"the toolchains are {', '.join(TOOLCHAINS)}, not {name!r}")
     tools = TOOLCHAINS[name]
-    if not shutil.which(tools.command[0]) or (tools.header and not os.path.exists(tools.header)):
-        raise NotMarked(f"NOT RUN: this machine has no toolchain for {name}. To add one: {tools.remedy}")
+    if not shutil.which(tools.command[0]) or (
+        tools.header and not os.path.exists(tools.header)
+    ):
+        raise NotMarked(
+            f"NOT RUN: this machine has no toolchain for {name}. To add one: {tools.remedy}"
+        )
     first = [*tools.command, tools.file]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, tools.file).write_text(source, encoding="utf-8")
-        for command in [first] if tools.libraries is None else [[*first, *tools.libraries], ["./a.out"]]:
+        for command in (
+            [first]
+            if tools.libraries is None
+            else [[*first, *tools.libraries], ["./a.out"]]
+        ):
             done = subprocess.run(
                 command,
                 cwd=folder,
@@ -71,7 +96,9 @@ def run(name: str, source: str) -> str:
                 timeout=300,
             )
             if done.returncode != 0:
-                raise Mistake(f"{command[0]} failed with status {done.returncode}:\n{done.stderr}")
+                raise Mistake(
+                    f"{command[0]} failed with status {done.returncode}:\n{done.stderr}"
+                )
     return done.stdout
 
 

@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-from datetime import datetime
 
 import nbformat
 import pytest
@@ -60,12 +59,6 @@ def text_of(cell):
     return "".join(one.get("text") or one.get("data", {}).get("text/plain", "") for one in cell.get("outputs", []))
 
 
-def seconds_of(cell):
-    times = cell.metadata.execution
-    start, end = (datetime.fromisoformat(times[name]) for name in ("iopub.execute_input", "shell.execute_reply"))
-    return (end - start).total_seconds()
-
-
 def with_answers(cells):
     """Follows each starter and its mark with the wrong answer and the solution, and their marks."""
     for before, cell in zip([None, *cells], cells, strict=False):
@@ -101,7 +94,7 @@ def can_run(framework):
 
 @pytest.mark.cpu
 @pytest.mark.parametrize("lesson", sorted(path.name for path in COURSE.glob("[0-9]*.ipynb")))
-def test_a_lesson(lesson, device, monkeypatch, record_property):
+def test_a_lesson(lesson, device, monkeypatch):
     monkeypatch.setenv("ANYWARP_DEVICE", device)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     notebook = nbformat.read(COURSE / lesson, 4)
@@ -111,7 +104,6 @@ def test_a_lesson(lesson, device, monkeypatch, record_property):
             assert (COURSE / link).is_file()
     notebook.cells = cells = list(with_answers(notebook.cells))
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": COURSE}}).execute()
-    record_property("slowest cell", max(seconds_of(cell) for cell in cells if cell.cell_type == "code"))
 
     for at, name in (
         (at, c.id.removeprefix("exercise-")) for at, c in enumerate(cells) if c.id.startswith("exercise-")

@@ -12,7 +12,8 @@ SPIN = """__global__ void spin(float* x, int turns) {
 
 
 @exercise(
-    hint="Count all 256 values once, and add the slice of the capitals to that of the small letters.", launches=20
+    hint="Count all 256 values once, and add the slice of the capitals to that of the small letters.",
+    launches=20,
 )
 def letter_counts(answer):
     text = b"Many hands make light work; a Quick Zebra judges five boxes. " * 20
@@ -25,7 +26,12 @@ def letter_counts(answer):
     checked=False,
 )
 def stopwatch(answer):
-    spin, x, start, stop = aw.Module(SPIN)["spin"], aw.zeros(1, aw.float32), aw.Event(), aw.Event()
+    spin, x, start, stop = (
+        aw.Module(SPIN)["spin"],
+        aw.zeros(1, aw.float32),
+        aw.Event(),
+        aw.Event(),
+    )
 
     def work():
         start.record()
@@ -36,4 +42,6 @@ def stopwatch(answer):
     aw.synchronize()
     seconds = answer(work)
     if seconds < (needed := stop.seconds_since(start)) * 0.9:
-        raise Mistake(f"Your clock shows {seconds:.6f} s, and the device needed {needed:.6f} s.")
+        raise Mistake(
+            f"Your clock shows {seconds:.6f} s, and the device needed {needed:.6f} s."
+        )

@@ -5,7 +5,9 @@ import numpy as np
 from anywarp.exercises import exercise, expect
 
 
-@exercise(hint="The index needs blockIdx.x and blockDim.x too, and the last block has threads beyond n.")
+@exercise(
+    hint="The index needs blockIdx.x and blockDim.x too, and the last block has threads beyond n."
+)
 def add(kernel):
     a, b = np.random.default_rng(1).random((2, 1000), np.float32)
     c = aw.zeros(1000, aw.float32)
@@ -13,7 +15,9 @@ def add(kernel):
     expect(c, a + b)
 
 
-@exercise(hint="Start at the thread's own index, and add gridDim.x * blockDim.x while it is below n.")
+@exercise(
+    hint="Start at the thread's own index, and add gridDim.x * blockDim.x while it is below n."
+)
 def scale(kernel):
     for blocks, threads in ((3, 64), (1, 32), (9, 128)):
         x = aw.arange(1, 1001, dtype=aw.float32)

@@ -7,7 +7,10 @@ from anywarp.exercises import exercise, expect
 N = 120
 
 
-@exercise(hint="Neighbours in x should be neighbours in memory, so x must choose the column.", sectors=2 * N * N / 8)
+@exercise(
+    hint="Neighbours in x should be neighbours in memory, so x must choose the column.",
+    sectors=2 * N * N / 8,
+)
 def negate(kernel):
     values = np.random.default_rng(1).random((N, N), np.float32)
     matrix = aw.asarray(values)
@@ -15,7 +18,10 @@ def negate(kernel):
     expect(matrix, -values)
 
 
-@exercise(hint="Add into a float variable that starts at 0, and store it after the loop.", global_store_requests=4)
+@exercise(
+    hint="Add into a float variable that starts at 0, and store it after the loop.",
+    global_store_requests=4,
+)
 def column_sums(kernel):
     values = np.random.default_rng(2).random((50, N), np.float32)
     sums = aw.ones(N, aw.float32)

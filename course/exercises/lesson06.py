@@ -19,7 +19,10 @@ def block_sums(kernel):
     atomic_sectors=256,
 )
 def histogram(kernel):
-    values, bins = np.random.default_rng(2).integers(64, size=20_000, dtype=np.int32), aw.zeros(64, aw.int32)
+    values, bins = (
+        np.random.default_rng(2).integers(64, size=20_000, dtype=np.int32),
+        aw.zeros(64, aw.int32),
+    )
     kernel[4, 256](aw.asarray(values), bins, values.size)
     expect(bins, np.bincount(values))
 
@@ -30,6 +33,9 @@ def histogram(kernel):
     sectors=2 * 96 * 96 / 8,
 )
 def transpose(kernel):
-    matrix, out = np.random.default_rng(3).random((96, 96), np.float32), aw.zeros((96, 96), aw.float32)
+    matrix, out = (
+        np.random.default_rng(3).random((96, 96), np.float32),
+        aw.zeros((96, 96), aw.float32),
+    )
     kernel[(3, 3), (32, 32)](aw.asarray(matrix), out, 96)
     expect(out, matrix.T)

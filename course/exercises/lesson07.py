@@ -11,7 +11,11 @@ from anywarp.exercises import exercise, expect
 )
 def smoother(module):
     rng = np.random.default_rng(1)
-    x, taps, y = rng.random(1000, np.float32), rng.random(9, np.float32), aw.zeros(1000, aw.float32)
+    x, taps, y = (
+        rng.random(1000, np.float32),
+        rng.random(9, np.float32),
+        aw.zeros(1000, aw.float32),
+    )
     module["taps"][...] = aw.asarray(taps)
     module["smooth"][8, 128](aw.asarray(x), y, 1000)
     expect(y, np.correlate(x, taps, "same"))

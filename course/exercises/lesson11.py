@@ -32,7 +32,12 @@ def heat_mean(n=256, steps=200):
 
 def demand(source, start, clauses):
     """Look for each clause in the directives, as a run on the host cannot show that one is missing."""
-    lines = re.sub(r"\\\n|&\s*\n", "", source.lower()).replace(" ", "").replace("\t", "").splitlines()
+    lines = (
+        re.sub(r"\\\n|&\s*\n", "", source.lower())
+        .replace(" ", "")
+        .replace("\t", "")
+        .splitlines()
+    )
     directives = " ".join(line for line in lines if line.startswith(start))
     for pattern, purpose in clauses.items():
         if not re.search(pattern, directives):
@@ -54,11 +59,17 @@ def omp_dot(source):
     expect(float(toolchains.run("OpenMP", source + C_MAIN)), 999_000.0)
 
 
-@exercise(hint="Put `!$acc parallel loop` before the loop, with reduction(max:...).", checked=False)
+@exercise(
+    hint="Put `!$acc parallel loop` before the loop, with reduction(max:...).",
+    checked=False,
+)
 def acc_largest(source):
     demand(
         source,
         "!$acc",
-        {"(parallel|kernels).*loop": "offloads the loop", r"reduction\(max:": "combines the threads' maxima"},
+        {
+            "(parallel|kernels).*loop": "offloads the loop",
+            r"reduction\(max:": "combines the threads' maxima",
+        },
     )
     expect(float(toolchains.run("OpenACC", source + FORTRAN_MAIN)), -1.0)
