@@ -54,7 +54,7 @@ TOOLCHAINS = {
     "SYCL": Toolchain(
         "a.cpp",
         ["icpx", "-O2", "-fsycl"],
-        [],
+        [f"-Wl,-rpath,{PREFIX}/lib"],
         "conda install -c conda-forge dpcpp_linux-64 intel-opencl-rt",
     ),
     "Julia": Toolchain(
