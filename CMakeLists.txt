@@ -37,6 +37,7 @@ endif()
 if(ANYWARP_PORTABLE)
   # Each library keeps its copy to itself, and so can share a process with any other.
   add_link_options(-static-libstdc++ LINKER:--exclude-libs=libstdc++.a -s)
+  anywarp_install_licences(llvmdev clangdev lld llvm-openmp sleef eigen fmt nlohmann_json xxhash zlib zstd)
 else()
   anywarp_bundle_from_conda(stdc++ gcc_s)
 endif()

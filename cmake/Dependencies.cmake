@@ -34,6 +34,16 @@ macro(anywarp_use_faster_tools)
   endif()
 endmacro()
 
+# Installs the licences of conda packages that become part of ours.
+function(anywarp_install_licences)
+  foreach(name IN LISTS ARGN)
+    file(GLOB record "${ANYWARP_CONDA}/conda-meta/${name}-[0-9]*.json")
+    file(READ "${record}" record)
+    string(JSON package GET "${record}" extracted_package_dir)
+    install(DIRECTORY "${package}/info/licenses/" DESTINATION "share/licences/${name}" MESSAGE_NEVER)
+  endforeach()
+endfunction()
+
 # What was built against conda-forge's libraries must take them along.
 function(anywarp_bundle_from_conda)
   foreach(name IN LISTS ARGN)

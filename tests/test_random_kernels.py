@@ -55,3 +55,44 @@ def test_lanes_that_swap_places(isa, monkeypatch):
         """
     done = python(source, "cpu")
     assert done.returncode == 0, done.stderr
+
+
+WALKS = {
+    "sparse row": "for (int k = starts[t]; k < starts[t + 1]; ++k) f += x[k] * x[links[k]];",
+    "two results": "for (int k = starts[t]; k < starts[t + 1]; ++k) a = max(a, links[links[k]]), f += x[k];",
+    "backwards": "if (t % 3) for (int k = starts[t + 1]; k > starts[t]; --k) a ^= links[links[k]] + links[n];",
+    "chain": "for (a = t; a % 7; a = links[a]) f -= x[a];",
+    "nested": "for (int r = 0; r < t % 4; ++r) for (int k = starts[t]; k < starts[t + r]; ++k) f += x[links[k]];",
+    "from shared": "__shared__ int s[64]; s[threadIdx.x] = t % 48; __syncthreads();"
+    "for (int k = t % 5; k < t % 31; ++k) a += s[s[k]];",
+}
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("walk", WALKS)
+def test_lanes_that_walk_lists(walk, monkeypatch):
+    source = f"""
+        k = aw.Module('''__global__ void k(const int* starts, const int* links, const float* x, float* y, int n) {{
+          const int t = blockIdx.x * blockDim.x + threadIdx.x;
+          int a = 1;
+          float f = t;
+          {WALKS[walk]}
+          y[2 * t] = f, y[2 * t + 1] = a;
+        }}''')["k"]
+        rng = np.random.default_rng(1)
+        starts = np.cumsum(rng.integers(0, 9, 400), dtype=np.int32)
+        links = rng.integers(0, np.arange(4000).clip(1), dtype=np.int32)
+        x = rng.random(4000, np.float32)
+        for block in (64, 50):
+            k[5, block](starts, links, x, y := np.zeros(10 * block, np.float32), 9)
+            print(y.tolist())
+        """
+    monkeypatch.setenv("ANYWARP_CPU_ENGINE", "scalar")
+    expected = python(source, "cpu")
+    assert expected.returncode == 0, expected.stderr
+    monkeypatch.setenv("ANYWARP_CPU_ENGINE", "simd")
+    monkeypatch.setenv("ANYWARP_DUMP", "vectorize")
+    for isa in instruction_sets():
+        monkeypatch.setenv("ANYWARP_CPU_ISA", isa)
+        found = python(source, "cpu")
+        assert (found.stdout, "\nwalked" in found.stderr) == (expected.stdout, True)

@@ -8,6 +8,10 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE anywarp)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${ANYWARP_STAGE}" INSTALL_RPATH "$ORIGIN/lib")
 
+if(ANYWARP_PORTABLE)
+  file(GLOB licence "${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/*")
+  install(FILES ${licence} DESTINATION share/licences/nanobind)
+endif()
 if(SKBUILD)
   add_custom_command(TARGET _core POST_BUILD VERBATIM COMMAND "${Python_EXECUTABLE}" -B
                      "${PROJECT_SOURCE_DIR}/scripts/write_stubs.py" "${ANYWARP_STAGE}")

@@ -4,6 +4,7 @@
 
 #include "cpu/lower/arithmetic.h"
 #include "cpu/lower/waits.h"
+#include "cpu/simd/list_walks.h"
 #include "cpu/simd/warp_builder.h"
 #include "cpu/simd/widen.h"
 
@@ -149,7 +150,12 @@ class RegionEmitter {
     const auto awaited = [&] { return warp_.any(warp_.CreateLoad(warp_.mask->getType(), waiting.lookup(entry))); };
     warp_.CreateCondBr(awaited(), run, after);
     warp_.SetInsertPoint(run);
-    if (loop) {
+    if (loop && walks_lists(*loop, shapes_)) {
+      const SaveAndRestore<Value*> scope(warp_.mask, warp_.CreateLoad(warp_.mask->getType(), waiting.lookup(entry)));
+      emit_list_walks(warp_, *loop);
+      pass_on(waiting, loop->getExitBlock(), warp_.mask);
+      warp_.CreateBr(after);
+    } else if (loop) {
       emit_in_sequence(region, nodes, waiting, loop);
       BasicBlock* again = warp_.new_block("again");
       warp_.CreateCondBr(awaited(), again, after);
@@ -165,17 +171,18 @@ class RegionEmitter {
     warp_.forget_sent(*entry);
   }
 
+  void pass_on(const Waiting& waiting, const BasicBlock* to, Value* lanes) {
+    AllocaInst* variable = waiting.lookup(to);
+    if (variable) warp_.CreateStore(warp_.CreateOr(warp_.CreateLoad(lanes->getType(), variable), lanes), variable);
+  }
+
   void emit_node(const Node& node, const Waiting& waiting, Value* lanes = nullptr) {
     if (!lanes) lanes = warp_.CreateLoad(warp_.mask->getType(), waiting.lookup(node.entry));
     warp_.CreateStore(no_lanes(), waiting.lookup(node.entry));
-    const auto pass_on = [&](const BasicBlock* to, Value* taken) {
-      AllocaInst* variable = waiting.lookup(to);
-      if (variable) warp_.CreateStore(warp_.CreateOr(warp_.CreateLoad(taken->getType(), variable), taken), variable);
-    };
     under(lanes, node, [&] {
       if (node.inner) {
         emit_region(*node.inner);
-        pass_on(node.inner->getExit(), warp_.mask);
+        pass_on(waiting, node.inner->getExit(), warp_.mask);
         return;
       }
       emit_body(*node.entry);
@@ -187,7 +194,7 @@ class RegionEmitter {
           taken = warp_.active_where(side == 0 ? condition : warp_.CreateNot(condition));
         }
         warp_.send_along_edge(*node.entry, *branch->getSuccessor(side), taken);
-        pass_on(branch->getSuccessor(side), taken);
+        pass_on(waiting, branch->getSuccessor(side), taken);
       }
     });
   }

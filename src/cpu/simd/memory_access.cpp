@@ -107,14 +107,12 @@ class Access {
 
   /// Gives lane `i` the word of lane `i ^ bits`.
   Value* flipped(Value* words, Value* bits) {
-    const platform::InstructionSet& isa = platform::instruction_set();
-    const unsigned native = isa.vector_bytes / 4;
+    const unsigned native = platform::instruction_set().vector_bytes / 4;
     auto* type = FixedVectorType::get(warp_.getInt32Ty(), native);
     Value* picks = warp_.CreateXor(warp_.CreateStepVector(type), warp_.CreateVectorSplat(native, bits));
     Values parts;
     for (unsigned first = 0; first < warp_.geometry.lanes; first += native)
-      parts.push_back(warp_.CreateIntrinsic(type, Intrinsic::lookupIntrinsicID(isa.permute_intrinsic),
-                                            {warp_.CreateExtractVector(type, words, first), picks}));
+      parts.push_back(warp_.permute(words, first, picks));
     for (unsigned bit = 1; bit < parts.size(); bit *= 2) {
       const Values before = parts;
       Value* swaps = warp_.CreateIsNotNull(warp_.CreateAnd(bits, std::uint64_t{bit} * native));

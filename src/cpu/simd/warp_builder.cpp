@@ -4,6 +4,7 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include "base/platform/processor.h"
 #include "cpu/simd/widen.h"
 
 namespace anywarp::cpu {
@@ -69,6 +70,12 @@ Value* WarpBuilder::segment_of(Value* vector, unsigned segment) {
 
 Value* WarpBuilder::concatenate(ArrayRef<Value*> segments) {
   return segments.size() == 1 ? segments.front() : concatenateVectors(*this, segments);
+}
+
+Value* WarpBuilder::permute(Value* words, unsigned first, Value* picks) {
+  Type* type = picks->getType();
+  return CreateIntrinsic(type, Intrinsic::lookupIntrinsicID(platform::instruction_set().permute_intrinsic),
+                         {CreateExtractVector(type, words, first), picks});
 }
 
 Value* WarpBuilder::translate_constant(const Value* value) {

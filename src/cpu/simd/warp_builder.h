@@ -59,6 +59,8 @@ class WarpBuilder : public Builder {
   /// The lanes of one segment, and the reverse.
   llvm::Value* segment_of(llvm::Value* vector, unsigned segment);
   llvm::Value* concatenate(llvm::ArrayRef<llvm::Value*> segments);
+  /// Picks from the one register of `words` that starts at lane `first`. The processor must have such an instruction.
+  llvm::Value* permute(llvm::Value* words, unsigned first, llvm::Value* picks);
 
   llvm::Value* scalar(const llvm::Value* uniform) { return base(uniform, 0); }
   llvm::Value* base(const llvm::Value* value, unsigned segment);

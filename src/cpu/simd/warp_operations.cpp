@@ -27,16 +27,12 @@ Lanes shuffle(WarpBuilder& warp, const Value* value, const Value* source) {
   }
   // Each register of the result picks from each register of the source, and keeps what the lane number's top says.
   const unsigned native = isa.vector_bytes / 4;
-  const auto part = [&](Value* vector, unsigned first) {
-    return warp.CreateExtractVector(FixedVectorType::get(warp.getInt32Ty(), native), vector, first);
-  };
   WarpBuilder::Values parts;
   for (unsigned to = 0; to < kWarpSize; to += native) {
-    Value* wanted = part(lanes, to);
+    Value* wanted = warp.CreateExtractVector(FixedVectorType::get(warp.getInt32Ty(), native), lanes, to);
     Value* picked = nullptr;
     for (unsigned from = 0; from < kWarpSize; from += native) {
-      Value* found = warp.CreateIntrinsic(wanted->getType(), Intrinsic::lookupIntrinsicID(isa.permute_intrinsic),
-                                          {part(offered, from), wanted});
+      Value* found = warp.permute(offered, from, wanted);
       picked = picked ? warp.CreateSelect(warp.CreateICmpUGE(wanted, ConstantInt::get(wanted->getType(), from)), found,
                                           picked)
                       : found;
