@@ -73,7 +73,8 @@ def pytest_runtest_setup(item):
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("opencl")
-        metafunc.parametrize("device", back_ends() if mark and mark.kwargs.get("runs", True) else devices())
+        has_opencl = mark and mark.kwargs.get("runs", True) and "cpu" in devices()  # Its printer needs clang.
+        metafunc.parametrize("device", back_ends() if has_opencl else devices())
 
 
 class Folder:

@@ -116,6 +116,7 @@ def test_profiles_say_which_rank(folder, device):
         ),
         ("if (cudaMalloc(&p, 1ul << 50)) return MPI_Finalize(), 1;", "rank 1: .*MemoryAllocation"),
         ('fputs("no input", stderr); return 3;', "no input"),
+        ('puts("no input"); return MPI_Finalize(), 3;', "(?s)rank 1: this rank has finished.*no input"),
         ("abort();", "signal 6"),
     ],
 )
@@ -124,6 +125,14 @@ def test_a_failure_on_one_rank_ends_the_job(folder, device, failure, message):
     done = folder.run_source(program(body), "--ranks=2", device=device, timeout=100)
     assert done.returncode != 0
     assert re.search(message, done.stderr + done.stdout), done.stderr
+
+
+@pytest.mark.cpu
+def test_a_rank_may_finish_long_before_the_rest(folder):
+    body = """if (rank == 1) { system("sleep 13"); MPI_Send(p, 1, MPI_INT, 2, 0, MPI_COMM_WORLD); }
+      if (rank == 2) MPI_Recv(p, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);"""
+    done = folder.run_source(program(body), "--ranks=3", "-w")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 @pytest.mark.cpu

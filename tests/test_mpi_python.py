@@ -59,11 +59,11 @@ def test_ranks_take_the_devices_in_turn_and_share_the_cores():
     [
         ("raise ValueError('bad mesh')", "rank 1: .*bad mesh"),
         ("sys.exit('no input')", "rank 1: .*no input"),
-        pytest.param(
+        (
             "raise SystemExit(3)",
-            "rank 1: .*SystemExit: 3",
-            marks=pytest.mark.skipif(sys.version_info < (3, 12), reason="Python 3.11 does not show it"),
+            "rank 1: " + (".*SystemExit: 3" if sys.version_info >= (3, 12) else "this rank has fin"),
         ),
+        ("print('no input'); sys.modules['mpi4py'].MPI.Finalize()", "rank 1: this rank has finished.*no input"),
         ("import threading; threading.Thread(target=lambda: 1 / 0).start()", "rank 1: .*ZeroDivisionError"),
         ("import os; os.kill(os.getpid(), 9)", "signal 9"),
         ("aw.Module('__global__ void k(int* p) { *p = 1; }')['k'][1, 1](None)", "rank 1: .*(null|illegal|ILLEGAL)"),

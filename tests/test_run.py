@@ -58,10 +58,11 @@ def test_three_languages_and_include_lists(folder, device):
     assert (done.stdout, done.stderr) == ("322 x y 202002", "")
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize("standard", ["c++11", "c++14", "c++20"])
 def test_our_headers_suit_each_standard(folder, standard):
     headers = "#include <cuda_fp16.h>\n#include <cooperative_groups/reduce.h>\n"
-    done = folder.run_source(headers + HELLO, f"-std={standard}", "-Xcompiler", "-Wall,-Wextra", device=devices()[0])
+    done = folder.run_source(headers + HELLO, f"-std={standard}", "-Xcompiler", "-Wall,-Wextra")
     assert (done.stdout, done.returncode) == ("hello\n", 0), done.stderr
 
 

@@ -3,6 +3,7 @@
 
 #include "base/stopwatch.h"
 #include "define.h"
+#include "program/support/wait_board.h"
 
 namespace anywarp::bindings {
 namespace {
@@ -35,6 +36,16 @@ nb::list read_attributes(const DeviceRef& self) {
 #include "cudart/headers/anywarp/attributes.def"
 #undef ANYWARP_ATTRIBUTE
   return all;
+}
+
+void bind_wait_board(nb::module_& module) {
+  module.def("_join_board", [](const nb::callable& meet) {
+    WaitBoard::shared().join([&] { return meet().is_valid(); });
+    // This runs before mpi4py finalises, which is registered earlier.
+    [[maybe_unused]] static const int once = Py_AtExit([] { WaitBoard::shared().leave(); });
+  });
+  module.def("_turn_board", [] { WaitBoard::shared().turn(); });
+  module.def("_leave_board", [] { WaitBoard::shared().leave(); });
 }
 
 void bind_device(nb::module_& module) {
@@ -165,6 +176,7 @@ void bind_event(nb::module_& module) {
 }  // namespace
 
 void bind_devices(nb::module_& module) {
+  bind_wait_board(module);
   bind_device(module);
   bind_event(module);
   bind_stream(module);

@@ -16,7 +16,7 @@ from anywarp._core import Array
 from anywarp._types import Like
 from anywarp.mpi._buffers import Exchange, Host
 from anywarp.mpi._communicator import Communicator, world
-from anywarp.mpi._job import MPI
+from anywarp.mpi._job import MPI, Waiting
 
 
 def share(size: int, parts: int, number: int) -> range:
@@ -88,7 +88,9 @@ class BlockArray:
     def scatter(cls, whole: Host | None, root: int = 0, **options: Any) -> Self:  # noqa: ANN401
         """Make one from the root's NumPy array, with the constructor's options."""
         comm = (options.get("comm") or world()).comm
-        made = cls(*comm.bcast(None if whole is None else (whole.shape, whole.dtype), root), **options)
+        with Waiting():
+            shape, dtype = comm.bcast(None if whole is None else (whole.shape, whole.dtype), root)
+        made = cls(shape, dtype, **options)
         blocks = None if whole is None else [whole[made._slices_of(rank)] for rank in range(comm.size)]
         made.owned[...] = _core.asarray(comm.scatter(blocks, root))
         return made
@@ -239,7 +241,9 @@ class BlockArray:
 
     def gather(self, root: int = 0) -> Host | None:
         """Return the whole array on the root's host, and None elsewhere."""
-        blocks = self.comm.comm.gather(self.owned.get(), root)
+        own = self.owned.get()
+        with Waiting():
+            blocks = self.comm.comm.gather(own, root)
         if blocks is None:
             return None
         whole = np.empty(self.shape, self.dtype)

@@ -11,7 +11,7 @@ import numpy as np
 
 from anywarp import _core
 from anywarp._core import Array, Device
-from anywarp.mpi._job import MPI
+from anywarp.mpi._job import MPI, Waiting
 
 Host = np.ndarray[Any, Any]
 
@@ -40,7 +40,9 @@ def _in_place(x: Array, writes: bool) -> Host:
     """Return a flat view of a contiguous array, for MPI alone to touch, once the stream has come this far."""
     if x.size == 0:
         return np.empty(0, x.dtype)
-    return np.frombuffer(MPI.buffer.fromaddress(_core._transient_address(x, writes), x.nbytes), x.dtype)
+    memory: Any = MPI.buffer.fromaddress(_core._transient_address(x, writes), x.nbytes)
+    view: Host = np.frombuffer(memory, x.dtype)
+    return view
 
 
 def _can_pin(device: Device) -> bool:
@@ -133,7 +135,8 @@ class Exchange:
             for peer, tag, size in messages:
                 requests.append(post(memory[start : start + size].view(np.uint8), peer, tag))
                 start += size
-        while not MPI.Request.Testall(requests):
-            os.sched_yield()  # The CPU device may have work for this core.
+        with Waiting():
+            while not MPI.Request.Testall(requests):
+                os.sched_yield()  # The CPU device may have work for this core.
         if self._receives and not self._is_direct:
             self.incoming.set(self._memories[1], blocking=not _can_pin(self._device))

@@ -9,7 +9,7 @@ import numpy as np
 from anywarp import _core, _types  # noqa: F401 - it completes the arrays
 from anywarp._core import Array, Device
 from anywarp.mpi._buffers import Host, Loan, is_direct
-from anywarp.mpi._job import MPI
+from anywarp.mpi._job import MPI, Waiting, watch_waits
 
 # For each operation, the kinds of element that it takes.
 _OPERATIONS = {
@@ -33,7 +33,8 @@ class Request:
         if self._is_over:
             return
         self._is_over, status = True, MPI.Status()
-        self._request.Wait(status)
+        with Waiting():
+            self._request.Wait(status)
         if self._source == MPI.PROC_NULL:
             return
         if self._source is not None and (size := status.Get_count(MPI.BYTE)) != self._loan.memory.nbytes:
@@ -50,7 +51,8 @@ class Communicator:
     @cached_property
     def _private(self) -> MPI.Intracomm:
         """For the library's own messages, which must not meet the user's."""
-        return self.comm.Dup()
+        with Waiting():
+            return self.comm.Dup()
 
     @property
     def is_direct(self) -> bool:
@@ -86,7 +88,8 @@ class Communicator:
     def bcast(self, x: Array, root: int = 0) -> Array:
         """Overwrite `x` with the root's, and return it."""
         loan = Loan(x, reads=self.rank == root, writes=self.rank != root)
-        self.comm.Bcast(loan.bytes, root)
+        with Waiting():
+            self.comm.Bcast(loan.bytes, root)
         loan.end()
         return x
 
@@ -99,7 +102,8 @@ class Communicator:
             raise TypeError(f"the reduction {op!r} does not take {x.dtype}")
         result = x.astype(np.float32 if x.dtype == np.float16 else x.dtype, copy=True)  # MPI has no halves.
         loan = Loan(result, reads=True, writes=True)
-        collective(loan.memory, operation)
+        with Waiting():
+            collective(loan.memory, operation)
         loan.end()
         return result.astype(x.dtype, copy=False)
 
@@ -118,7 +122,8 @@ class Communicator:
         """Return all ranks' arrays, joined along the first axis, in which alone they may differ."""
         part = _core.asarray(x)
         part = part.reshape(1) if part.ndim == 0 else part
-        described = self.comm.allgather((part.shape, part.dtype))
+        with Waiting():
+            described = self.comm.allgather((part.shape, part.dtype))
         if len({(shape[1:], dtype) for shape, dtype in described}) > 1:
             raise ValueError(f"allgather: the ranks' shapes and types do not fit together: {described}")
         rows = [shape[0] for shape, _ in described]
@@ -133,7 +138,8 @@ class Communicator:
     def barrier(self) -> None:
         """Wait for this rank's devices, and then for all ranks."""
         _core.synchronize()
-        self.comm.Barrier()
+        with Waiting():
+            self.comm.Barrier()
 
 
 @cache
@@ -161,6 +167,8 @@ def init(comm: MPI.Intracomm | None = None) -> Communicator:
     The ranks of a node take its devices in turn, unless ``ANYWARP_DEVICE`` gives a number. All ranks must call this.
     """
     made = world() if comm is None else Communicator(comm)
+    if made.size == MPI.COMM_WORLD.size:
+        watch_waits()
     node = made.comm.Split_type(MPI.COMM_TYPE_SHARED)
     _device_for(node.rank).use()
     node.Free()

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import traceback
+from functools import cache
 from types import CodeType, TracebackType
 from typing import Any, NoReturn
 
@@ -18,9 +19,30 @@ try:
 except (ImportError, RuntimeError) as missing:
     raise ImportError(f"anywarp.mpi needs mpi4py (the extra `mpi`) and Open MPI or MPICH: {missing}") from missing
 
-__all__ = ["MPI"]
+__all__ = ["MPI", "Waiting", "watch_waits"]
 
 _exits: list[SystemExit] = []
+
+
+class Waiting:
+    """Goes around a call that waits for other ranks, so that one that has left can tell that the job is stuck."""
+
+    def __enter__(self) -> None:
+        self._is_alone = threading.active_count() == 1  # Another thread might yet end the wait.
+        if self._is_alone:
+            _core._turn_board()
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_alone:
+            _core._turn_board()
+
+
+@cache
+def watch_waits() -> None:
+    """Let `Waiting` take effect. All ranks of the world must call this."""
+    _core._join_board(MPI.COMM_WORLD.Barrier)
+    # MPI.Finalize begins by deleting these attributes.
+    MPI.COMM_SELF.Set_attr(MPI.Comm.Create_keyval(delete_fn=lambda *_: _core._leave_board()), True)
 
 
 def _abort(message: str, status: int = 1) -> NoReturn:
@@ -71,8 +93,8 @@ def _at_exit() -> None:
     if MPI.Is_finalized():
         return
     for error in _exits:
-        trace = error.__traceback__
-        was_caught = trace is None or trace.tb_frame.f_back is not None or trace.tb_frame.f_lasti != trace.tb_lasti
+        trace = error.__traceback__  # Python 3.11 sets it only when a handler runs.
+        was_caught = trace and (trace.tb_frame.f_back is not None or trace.tb_frame.f_lasti != trace.tb_lasti)
         if error.code and not was_caught:
             _abort(f"SystemExit: {error.code}", error.code if isinstance(error.code, int) and error.code % 256 else 1)
     try:

@@ -14,7 +14,7 @@ from anywarp._types import Like
 from anywarp.mpi._blocks import share
 from anywarp.mpi._buffers import Exchange, Host
 from anywarp.mpi._communicator import Communicator, world
-from anywarp.mpi._job import MPI
+from anywarp.mpi._job import MPI, Waiting
 from anywarp.sparse import AssemblyPlan, csr_array
 from anywarp.sparse._base import Shape, on, to_shape
 from anywarp.sparse.linalg import LinearOperator
@@ -32,7 +32,8 @@ class _Team:
         return self.comm.rank == 0
 
     def reduce(self, numbers: memoryview, largest: bool) -> None:
-        self.comm.Allreduce(MPI.IN_PLACE, [numbers, MPI.DOUBLE], MPI.MAX if largest else MPI.SUM)
+        with Waiting():
+            self.comm.Allreduce(MPI.IN_PLACE, [numbers, MPI.DOUBLE], MPI.MAX if largest else MPI.SUM)
 
 
 def _pieces(values: Host, owners: Host, ranks: int) -> list[Host]:
@@ -94,7 +95,8 @@ class RowMatrix:
 
     def _deal_rows(self, local_rows: int | None) -> Host:
         own = len(share(self.shape[0], self.comm.size, self.comm.rank)) if local_rows is None else local_rows
-        counts, shapes = zip(*self._private.allgather((operator.index(own), self.shape)), strict=True)
+        with Waiting():
+            counts, shapes = zip(*self._private.allgather((operator.index(own), self.shape)), strict=True)
         if len(set(shapes)) > 1 or self.shape[0] != self.shape[1]:
             raise ValueError(f"a RowMatrix has one square shape on all ranks, not {sorted(set(shapes))}")
         if min(counts) < 1 or sum(counts) != self.shape[0]:
@@ -103,7 +105,9 @@ class RowMatrix:
 
     def _with_arrivals(self, own: Array) -> Array:
         """Send what belongs to other ranks' rows, and add what comes from them at the end."""
-        arrivals = self._private.alltoall(_pieces(own[self._leaving].get(), self._owners, self.comm.size))
+        leaving = _pieces(own[self._leaving].get(), self._owners, self.comm.size)
+        with Waiting():
+            arrivals = self._private.alltoall(leaving)
         joined = np.concatenate(arrivals).astype(own.dtype)
         return _core.concat([own, on(self.device, joined)]) if joined.size else own
 

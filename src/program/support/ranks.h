@@ -16,9 +16,11 @@ inline int launchers_number(std::initializer_list<const char*> names) {
   return -1;
 }
 
+inline int job_size() { return launchers_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}); }
+
 /// Negative unless this is one of several ranks.
 inline int job_rank() {
-  if (launchers_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) < 2) return -1;
+  if (job_size() < 2) return -1;
   return launchers_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
 }
 

@@ -23,6 +23,17 @@ int keeping_signal_handlers(const std::function<int()>& start) {
   return status;
 }
 
+int initialize(const std::function<int()>& start) {
+  int status = MPI_SUCCESS;
+  anywarp::WaitBoard::shared().join([&] {
+    status = keeping_signal_handlers(start);
+    int threading = MPI_THREAD_MULTIPLE;
+    if (status == MPI_SUCCESS) PMPI_Query_thread(&threading);
+    return threading != MPI_THREAD_MULTIPLE;
+  });
+  return status;
+}
+
 int complete(Call& call, Function function, bool takes_many) {
   return Unfinished::all().complete(call.get<MPI_Request*>(takes_many ? 1 : 0), takes_many ? call.get<int>(0) : 1,
                                     [&] { return call.finish(function, -1); });
@@ -31,11 +42,11 @@ int complete(Call& call, Function function, bool takes_many) {
 }  // namespace
 
 int MPI_Init(int* count, char*** words) {
-  return keeping_signal_handlers([&] { return PMPI_Init(count, words); });
+  return initialize([&] { return PMPI_Init(count, words); });
 }
 
 int MPI_Init_thread(int* count, char*** words, int wanted, int* given) {
-  return keeping_signal_handlers([&] { return PMPI_Init_thread(count, words, wanted, given); });
+  return initialize([&] { return PMPI_Init_thread(count, words, wanted, given); });
 }
 
 int MPI_Finalize() { return finalize(); }
@@ -98,7 +109,8 @@ PAIR(Alltoallv, Ialltoallv, 9, call.pieces(0, kRead, call.ranks(8)); call.pieces
 
 COMPLETING(Wait, false) COMPLETING(Waitall, true) COMPLETING(Waitany, true) COMPLETING(Waitsome, true)
 COMPLETING(Test, false) COMPLETING(Testall, true) COMPLETING(Testany, true) COMPLETING(Testsome, true)
-BLOCKING(Barrier)
+BLOCKING(Barrier) BLOCKING(Probe) BLOCKING(Mprobe) BLOCKING(Win_fence)
+BLOCKING(Comm_dup) BLOCKING(Comm_split) BLOCKING(Comm_split_type) BLOCKING(Cart_create)
 
 DIRECT(Send_init, 0) DIRECT(Ssend_init, 0) DIRECT(Bsend_init, 0) DIRECT(Rsend_init, 0) DIRECT(Recv_init, 0)
 DIRECT(Pack, 0, 3) DIRECT(Unpack, 0, 3) DIRECT(Reduce_local, 0, 1)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <list>
 #include <tuple>
@@ -116,7 +117,10 @@ class Call {
   /// `request` is where the function puts one, if it does not block.
   int finish(Function function, int request) {
     if (!function) end_job(std::string("this MPI has no P") + name_);
+    const bool may_wait = std::strncmp(name_, "MPI_File", 8) != 0;  // A disk may rightly take long.
+    if (may_wait) WaitBoard::shared().turn();
     const int status = std::apply(function, words_);
+    if (may_wait) WaitBoard::shared().turn();
     if (request >= 0 && status == MPI_SUCCESS && !staged_.empty())
       Unfinished::all().add(*get<MPI_Request*>(request), std::move(staged_));
     return status;

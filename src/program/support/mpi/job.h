@@ -9,7 +9,7 @@
 #include <future>
 #include <string>
 
-#include "../ranks.h"
+#include "../wait_board.h"
 
 /// From the program's CUDA runtime: a kernel's fault or, unless `only_faults`, a failed call that no launch has
 /// followed. Null if there is none.
@@ -30,6 +30,7 @@ inline void announce_end(const std::string& reason) {
 
 /// A rank that leaves early after an error would wait here for ranks that wait for its messages.
 inline int finalize() {
+  WaitBoard::shared().leave();
   const char* trouble = __anywarpTrouble(false);
   if (!trouble) return PMPI_Finalize();
   std::promise<void> done;
