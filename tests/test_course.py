@@ -125,6 +125,19 @@ def test_a_lesson(lesson, device, monkeypatch):
         )
 
 
+def test_another_toolchains_error_has_no_traceback(monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    sources = ["%load_ext toolchains", "%%program OpenMP\nint main() { return missing; }"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": COURSE}}).execute()
+    shown = notebook.cells[1].outputs[0]
+    if can_run("OpenMP"):
+        assert shown.traceback[0] == "g++ failed with status 1:"
+        assert "a.cpp:2:" in "".join(shown.traceback)
+    else:
+        assert shown.text.startswith("NOT RUN")
+
+
 def test_the_course_is_copied_but_never_over_a_learners_work(tmp_path):
     def copy():
         return subprocess.run(

@@ -33,6 +33,9 @@ class Mistake(Exception):  # noqa: N818 - it is the learner's, not the program's
         super().__init__(message)
         self.hint = hint
 
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
 
 class NotMarked(Exception):  # noqa: N818
     """The machine lacks what the exercise needs."""
