@@ -1,6 +1,7 @@
 """What is compiled when, seen through ANYWARP_VERBOSE."""
 
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,8 +83,19 @@ def test_damaged_entries_are_rebuilt(folder, run, damage):
 @pytest.mark.cpu
 def test_processes_share_a_cache_that_is_too_small(folder, run):
     with ThreadPoolExecutor(4) as pool:
-        assert [output for output, _ in pool.map(lambda _: run(ANYWARP_CACHE_MB="8"), range(8))] == ["11"] * 8
+        runs = list(pool.map(lambda _: run(ANYWARP_CACHE_MB="8"), range(8)))
+    assert [steps for output, steps in runs if output != "11"] == []
     assert sum(entry.stat().st_size for entry in (folder.path / "cache").iterdir()) <= 8 << 20
+
+
+@pytest.mark.cpu
+def test_a_program_that_is_evicted_before_it_starts(folder):
+    cache = folder.path / "cache"
+    for name, first in (("mpicxx", ""), ("mpiexec", f'rm "{cache}"/*.awc')):
+        folder.write(f"bin/{name}", f'#!/bin/sh\n{first}\nexec "{shutil.which(name)}" "$@"\n').chmod(0o755)
+    environment = {"ANYWARP_CACHE": str(cache), "PATH": f"{folder.path}/bin:{os.environ['PATH']}"}
+    done = folder.run_source('#include <cstdio>\nint main() { puts("ran"); }', "--ranks=1", env=environment)
+    assert (done.stdout, list(cache.glob("*.awc"))) == ("ran\n", []), done.stderr
 
 
 @pytest.mark.cpu

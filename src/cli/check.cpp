@@ -50,7 +50,7 @@ int check(const Words& words) {
 
   const DeviceChoice cpu = choose_device("cpu", {});
   const TemporaryFolder scratch;
-  const Path program = build_program(*cpu.backend->load().toolchain(cpu.open()), options, scratch.path());
+  const Path program = build_program(*cpu.backend->load().toolchain(cpu.open()), options, scratch.path()).path;
   const Path report = scratch.path() / "findings.json";
   std::map<std::string, std::string> variables = environment_for(cpu);
   variables[kReportVariable] = report;

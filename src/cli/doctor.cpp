@@ -41,7 +41,7 @@ Checkup try_program(Backend& backend) {
   write_file(options.inputs.front().path, {kTrialProgram});
   try {
     const auto [status, output] =
-        platform::run_captured({build_program(*backend.toolchain(device), options, folder.path())});
+        platform::run_captured({build_program(*backend.toolchain(device), options, folder.path()).path});
     if (status == 0) return {found, subject, "one was built and gave the right result", ""};
     return {broken, subject, fmt::format("a trial ended with status {}: {}", status, trim(output)), ""};
   } catch (const Error& error) {

@@ -43,7 +43,7 @@ class Subject {
         flags_(options.compile),
         ranks_(ranks),
         arguments_(std::move(arguments)),
-        program_(build_program(toolchain, options, scratch_.path())) {}
+        program_(build_program(toolchain, options, scratch_.path()).path) {}
 
   /// Returns the status, as `run_attached` does.
   int profile(Profile& profile, bool silent) const {

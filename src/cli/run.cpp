@@ -43,8 +43,8 @@ int run(const Words& words) {
   }
 
   if (!options.output.empty()) check_output_path(options.output, options);
-  std::optional<TemporaryFolder> scratch(std::in_place);
-  const Path program = build_program(*toolchain, options, scratch->path());
+  const TemporaryFolder scratch;
+  const auto [program, cached] = build_program(*toolchain, options, scratch.path());
   if (!options.output.empty()) keep_copy(program, options.output);
   if (only_build) {
     fmt::print("{}\n", choice.open().info().id);
@@ -53,11 +53,9 @@ int run(const Words& words) {
   }
   if (ranks > 0)
     return exit_status(run_as_job(program, line.arguments(options), environment_for(choice), options.compile, ranks));
-  const bool disposable = program.parent_path() == scratch->path();
-  if (!disposable) scratch.reset();
 
   for (const auto& [name, value] : environment_for(choice)) platform::set_environment(name.c_str(), value);
-  platform::become(program, line.arguments(options), disposable);
+  platform::become(program, line.arguments(options), cached, scratch.path());
 }
 
 }  // namespace anywarp::cli

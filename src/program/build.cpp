@@ -201,7 +201,7 @@ void build_outputs(Toolchain& toolchain, const BuildOptions& options) {
   }
 }
 
-Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch) {
+BuiltProgram build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch) {
   const Path& root = options.compile.source_root;
   std::vector<std::string> parts{digest_all(options.link.libraries), digest_all(options.link.library_folders),
                                  digest_all(options.link.linker_flags), setting("LIBRARY_PATH").value_or("")};
@@ -210,11 +210,17 @@ Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scrat
   for (const Input& input : options.inputs) parts.push_back(source_key(toolchain, input, options.compile));
   const std::string key = digest_all(parts);
   Cache& cache = Cache::shared();
-  if (const auto entry = cache.find(key, root); entry && platform::is_executable(entry->path)) {
-    show(std::string(entry->notes));
-    return entry->path;
-  }
   const Path program = scratch / "program";
+  const auto with_copy_at = [&](const std::optional<Path>& cached) -> BuiltProgram {
+    if (!cached || !platform::is_executable(*cached)) return {program, {}};
+    return {platform::is_executable(program) ? program : *cached, *cached};
+  };
+  if (const auto entry = cache.find(key, root)) {
+    show(std::string(entry->notes));
+    write_file(program, {entry->payload});
+    fs::permissions(program, fs::perms::owner_exec, fs::perm_options::add);
+    return with_copy_at(entry->path);
+  }
   StepResult result;
   try {
     try {
@@ -229,8 +235,7 @@ Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scrat
     throw Error(error.kind(), result.warnings + without_root(error.what(), options.compile));
   }
   show(result.warnings);
-  const auto stored = cache.store(key, read_file(program), result.warnings, result.dependencies, root);
-  return stored && platform::is_executable(*stored) ? *stored : program;
+  return with_copy_at(cache.store(key, read_file(program), result.warnings, result.dependencies, root));
 }
 
 }  // namespace anywarp

@@ -11,9 +11,13 @@ namespace anywarp {
 /// Does what nvcc would: writes objects with `-c`, and otherwise a program.
 void build_outputs(Toolchain& toolchain, const BuildOptions& options);
 
-/// Builds a program to run, as relocatable code if it turns out to need that, and returns where it is:
-/// in the cache, or, if that cannot hold or run it, in `scratch`.
-Path build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch);
+struct BuiltProgram {
+  Path path;    ///< In the scratch folder, unless nothing may run there.
+  Path cached;  ///< Empty if the cache cannot hold or run it. Another process may evict it at any time.
+};
+
+/// Builds a program to run, as relocatable code if it turns out to need that.
+BuiltProgram build_program(Toolchain& toolchain, BuildOptions options, const Path& scratch);
 
 /// What compiling one file prints.
 std::string compiler_messages(Toolchain& toolchain, const Input& source, const CompileFlags& flags);

@@ -103,14 +103,11 @@ int run_attached(const Path& program, const std::vector<std::string>& arguments,
   return status;
 }
 
-void become(const Path& program, const std::vector<std::string>& arguments, bool disposable) {
-  if (disposable) {
-    const int descriptor = open(program.c_str(), O_RDONLY | O_CLOEXEC);
-    std::filesystem::remove_all(program.parent_path());
-    if (descriptor >= 0) fexecve(descriptor, argument_vector(arguments).data(), environ);
-  } else {
-    execv(program.c_str(), argument_vector(arguments).data());
-  }
+void become(const Path& program, const std::vector<std::string>& arguments, const Path& copy, const Path& scratch) {
+  const int descriptor = open(program.c_str(), O_RDONLY | O_CLOEXEC);
+  std::filesystem::remove_all(scratch);
+  if (!copy.empty()) execv(copy.c_str(), argument_vector(arguments).data());
+  if (descriptor >= 0) fexecve(descriptor, argument_vector(arguments).data(), environ);
   cannot_start(program.string(), errno);
 }
 

@@ -25,9 +25,9 @@ int run_attached(const std::filesystem::path& program, const std::vector<std::st
                  const std::map<std::string, std::string>& variables, bool silent = false);
 
 /// Turns this process into `program`, which so gets its input, output and signals.
-/// A `disposable` program's folder is removed first.
+/// `scratch`, which may hold it, is removed first. While `copy` exists that runs instead, so the program has a path.
 [[noreturn]] void become(const std::filesystem::path& program, const std::vector<std::string>& arguments,
-                         bool disposable);
+                         const std::filesystem::path& copy, const std::filesystem::path& scratch);
 
 void set_environment(const char* name, const std::string& value);
 
