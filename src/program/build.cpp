@@ -92,7 +92,9 @@ StepResult make_object(Toolchain& toolchain, const Input& source, CompileFlags f
       return compile_through_cache(toolchain, source, flags, object);
     } catch (const Error& error) {
       const std::string_view text = error.what();
-      if (text.find("'mpi.h' file not") == text.npos && text.find(" mpi.h: No such") == text.npos) throw;
+      if (text.find("'mpi.h' file not") == std::string_view::npos &&
+          text.find(" mpi.h: No such") == std::string_view::npos)
+        throw;
       wrapper = mpi::find_wrapper(flags);
       if (!wrapper) fail(ErrorKind::compile, "{}help: no MPI was found; {}\n", text, mpi::kHowToInstall);
     }
