@@ -66,12 +66,13 @@ install_from_conda() {
   local missing=() group package tool action=install
   for group in "$@"; do
     for package in ${conda[$group]}; do
+      [[ " ${missing[*]} " != *" $package "* ]] || continue
       compgen -G "$prefix/conda-meta/${package%%=*}-[0-9]*.json" >/dev/null || missing+=("$package")
     done
   done
   ((${#missing[@]})) || return 0
   if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
-    say "this system's packages cannot supply ${missing[*]}."
+    say "this system's packages cannot supply what conda-forge has as ${missing[*]}."
     say "Install micromamba, mamba or conda, which need no root, and run this again."
     exit 1
   fi
