@@ -142,6 +142,7 @@ def test_torch_shares_memory(current):
     same(aw.from_dlpack(torch.ones(2, 3, device=current.id).T) * 2, np.full((3, 2), 2, np.float32))
 
 
+@pytest.mark.cpu
 def test_several_devices():
     arrays = [aw.arange(5, device=device) for device in aw.devices()]
     for x in arrays:

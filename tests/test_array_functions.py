@@ -114,6 +114,7 @@ def test_long_rows(shape):
     same(x, host)
 
 
+@pytest.mark.cpu
 def test_long_sums_are_accurate_and_repeatable():
     host = np.random.default_rng(1).random(3_000_000, np.float32)
     x = aw.asarray(host)

@@ -101,6 +101,7 @@ def philox(counter, key):
     return words[1] << 32 | words[0]
 
 
+@pytest.mark.cpu
 def test_one_seed_gives_one_stream_on_every_device():
     def draw():
         rng = aw.random.default_rng(2**40 + 7)

@@ -266,6 +266,7 @@ class Colour(enum.IntEnum):
     RED = 5
 
 
+@pytest.mark.cpu
 def test_globals_are_frozen_when_it_is_compiled(monkeypatch):
     offset = 100
 
@@ -324,6 +325,7 @@ def test_device_functions():
     assert x.tolist() == [3628800, 3, 3.5, 1.5, 7]
 
 
+@pytest.mark.cpu
 def test_shared_local_and_dynamic_memory():
     tile = 8
 
